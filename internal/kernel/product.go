@@ -1,0 +1,119 @@
+package kernel
+
+// A Term is one summand of an indirect product: column A of the left factor
+// times row B of the right one.
+type Term struct{ A, B int32 }
+
+// Terms lists the summands of an indirect product. It tracks its largest
+// indexes, so that one check covers every access that the assembly makes.
+type Terms struct {
+	list       []Term
+	maxA, maxB int32
+}
+
+// Add appends a summand. Neither index may be negative.
+func (t *Terms) Add(a, b int32) {
+	if a|b < 0 {
+		panic("kernel: negative index")
+	}
+	t.list = append(t.list, Term{a, b})
+	t.maxA, t.maxB = max(t.maxA, a), max(t.maxB, b)
+}
+
+// Reset empties the list and keeps its memory.
+func (t *Terms) Reset() { *t = Terms{list: t.list[:0]} }
+
+// List returns the summands, which the caller must not change.
+func (t *Terms) List() []Term { return t.list }
+
+// A Mat is a row-major view: element (i, j) is Data[i*Stride+j].
+type Mat struct {
+	Data   []float64
+	Stride int
+}
+
+// Mode says what a product does with its destination.
+type Mode int
+
+// The modes of a product.
+const (
+	Overwrite Mode = iota
+	Accumulate
+)
+
+// Product computes c[i][j] = Σ a[i][k]·b[k][j] for i < rows, j < cols and
+// k < depth. Each element is summed in the order of k, fused or not.
+func Product(c, a, b Mat, rows, cols, depth int, mode Mode) {
+	if empty(c, rows, cols, depth, mode) {
+		return
+	}
+	a.mustHold(rows, depth)
+	b.mustHold(depth, cols)
+	product(c, a, b, nil, rows, cols, depth, mode)
+}
+
+// IndirectProduct computes c[i][j] = Σ a[i][t.A]·b[t.B][j] over the terms t.
+// It is the kernel of convolutions, sparse rows and transposed factors.
+func IndirectProduct(c, a, b Mat, terms *Terms, rows, cols int, mode Mode) {
+	if empty(c, rows, cols, len(terms.list), mode) {
+		return
+	}
+	a.mustHold(rows, int(terms.maxA)+1)
+	b.mustHold(int(terms.maxB)+1, cols)
+	product(c, a, b, terms.list, rows, cols, len(terms.list), mode)
+}
+
+// empty finishes a product that has nothing to multiply.
+func empty(c Mat, rows, cols, depth int, mode Mode) bool {
+	if rows <= 0 || cols <= 0 {
+		return true
+	}
+	c.mustHold(rows, cols)
+	if depth <= 0 && mode == Overwrite {
+		for i := range rows {
+			clear(c.Data[i*c.Stride:][:cols])
+		}
+	}
+	return depth <= 0
+}
+
+func (m Mat) mustHold(rows, cols int) {
+	if m.Stride < 0 || (rows-1)*m.Stride+cols > len(m.Data) {
+		panic("kernel: matrix is smaller than its shape")
+	}
+}
+
+func productGo(c, a, b Mat, terms []Term, rows, cols, depth int, mode Mode) {
+	term := func(k int) (int, int) {
+		if terms == nil {
+			return k, k * b.Stride
+		}
+		return int(terms[k].A), int(terms[k].B) * b.Stride
+	}
+	for i := range rows {
+		out, left := c.Data[i*c.Stride:][:cols], a.Data[i*a.Stride:]
+		if mode == Overwrite {
+			clear(out)
+		}
+		k := 0
+		for ; k+2 <= depth; k += 2 {
+			a0, b0 := term(k)
+			a1, b1 := term(k + 1)
+			w0, w1, x0, x1 := left[a0], left[a1], b.Data[b0:][:cols], b.Data[b1:][:cols]
+			for j := range out {
+				out[j] = out[j] + w0*x0[j] + w1*x1[j]
+			}
+		}
+		if k < depth {
+			a0, b0 := term(k)
+			w, x := left[a0], b.Data[b0:][:cols]
+			for j := range out {
+				out[j] += w * x[j]
+			}
+		}
+	}
+}
+
+func product(c, a, b Mat, terms []Term, rows, cols, depth int, mode Mode) {
+	productGo(c, a, b, terms, rows, cols, depth, mode)
+}

@@ -1,0 +1,240 @@
+package nn
+
+import (
+	"fmt"
+	"math/big"
+)
+
+// NodeID is the index of a node in its graph.
+type NodeID int32
+
+// Op is a primitive operation.
+type Op uint8
+
+// The primitives. All from Neg on are elementwise, on arguments of one size.
+const (
+	Input  Op = iota // the graph's inputs from Offset on
+	Const            // Value, or Exact where that is set
+	Linear           // Matrix·x + Bias
+	Gather           // x[Index[i]]
+	Concat           // the arguments, joined
+	Neg
+	Add
+	Mul
+	Div // undefined where the second argument is 0
+	Max
+	ReLU
+	Sigmoid
+	Tanh
+	Exp
+	Sqrt // undefined below 0
+)
+
+var opNames = [...]string{
+	"input", "const", "linear", "gather", "concat", "neg", "add", "mul", "div",
+	"max", "relu", "sigmoid", "tanh", "exp", "sqrt",
+}
+
+func (op Op) String() string { return opNames[op] }
+
+// A Node is one vector of a graph. Its arguments come before it.
+type Node struct {
+	Op    Op
+	Args  []NodeID
+	Size  int
+	Layer string // where it came from, such as "decoder/fc1"
+
+	Offset int        // Input
+	Value  []float64  // Const: the values, or the nearest floats to Exact
+	Exact  []*big.Rat // Const: nil when Value is exact
+	Matrix Matrix     // Linear
+	Bias   []float64  // Linear: nil for none
+	Index  []int32    // Gather
+}
+
+// Rat returns element i of a Const node exactly. The caller must not change it.
+func (n *Node) Rat(i int) *big.Rat {
+	if n.Exact != nil {
+		return n.Exact[i]
+	}
+	return new(big.Rat).SetFloat64(n.Value[i])
+}
+
+// An Element is one scalar of a graph.
+type Element struct {
+	Node  NodeID
+	Index int32
+}
+
+// A Graph computes its nodes from a vector of inputs. The zero value is empty.
+//
+// Its methods append nodes. They panic on mismatched sizes and expect finite
+// numbers, so a reader checks what a file says before it calls them. A graph
+// that is no longer changed is safe for concurrent use.
+type Graph struct {
+	Nodes  []Node
+	Inputs int    // length of the input vector
+	Layer  string // recorded in the nodes added from now on
+}
+
+// Size returns the number of elements of a node.
+func (g *Graph) Size(id NodeID) int { return g.Nodes[id].Size }
+
+func (g *Graph) add(n Node) NodeID {
+	n.Layer = g.Layer
+	g.Nodes = append(g.Nodes, n)
+	return NodeID(len(g.Nodes) - 1)
+}
+
+// Input appends size new inputs.
+func (g *Graph) Input(size int) NodeID {
+	g.Inputs += size
+	return g.add(Node{Op: Input, Size: size, Offset: g.Inputs - size})
+}
+
+// Const adds a constant vector, and keeps the slice.
+func (g *Graph) Const(values ...float64) NodeID {
+	return g.add(Node{Op: Const, Size: len(values), Value: values})
+}
+
+// Rational adds a constant vector of exact numbers, and keeps them.
+func (g *Graph) Rational(values ...*big.Rat) NodeID {
+	n := Node{Op: Const, Size: len(values), Value: make([]float64, len(values))}
+	for i, v := range values {
+		var exact bool
+		if n.Value[i], exact = v.Float64(); !exact {
+			n.Exact = values
+		}
+	}
+	return g.add(n)
+}
+
+// Linear adds m·x + bias. The bias may be nil.
+func (g *Graph) Linear(m Matrix, bias []float64, x NodeID) NodeID {
+	rows, cols := m.Dims()
+	if cols != g.Size(x) || (bias != nil && len(bias) != rows) {
+		panic(fmt.Sprintf("nn: %d×%d matrix with %d inputs and %d biases", rows, cols, g.Size(x), len(bias)))
+	}
+	return g.add(Node{Op: Linear, Args: []NodeID{x}, Size: rows, Matrix: m, Bias: bias})
+}
+
+// Gather selects elements of x. Selecting all of them in order gives x itself.
+func (g *Graph) Gather(x NodeID, index []int32) NodeID {
+	identity := len(index) == g.Size(x)
+	for i, from := range index {
+		if from < 0 || int(from) >= g.Size(x) {
+			panic(fmt.Sprintf("nn: index %d in a vector of %d", from, g.Size(x)))
+		}
+		identity = identity && int(from) == i
+	}
+	if identity {
+		return x
+	}
+	return g.add(Node{Op: Gather, Args: []NodeID{x}, Size: len(index), Index: index})
+}
+
+// Concat joins vectors.
+func (g *Graph) Concat(parts ...NodeID) NodeID {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	size := 0
+	for _, part := range parts {
+		size += g.Size(part)
+	}
+	return g.add(Node{Op: Concat, Args: append([]NodeID(nil), parts...), Size: size})
+}
+
+// Unary applies Neg, ReLU, Sigmoid, Tanh, Exp or Sqrt.
+func (g *Graph) Unary(op Op, x NodeID) NodeID {
+	if op != Neg && op < ReLU {
+		panic("nn: " + op.String() + " is not unary")
+	}
+	return g.add(Node{Op: op, Args: []NodeID{x}, Size: g.Size(x)})
+}
+
+// Binary applies Add, Mul, Div or Max. An argument of size 1 is repeated.
+func (g *Graph) Binary(op Op, a, b NodeID) NodeID {
+	if op < Add || op > Max {
+		panic("nn: " + op.String() + " is not binary")
+	}
+	a, b = g.Broadcast(a, b)
+	return g.add(Node{Op: op, Args: []NodeID{a, b}, Size: g.Size(a)})
+}
+
+// Broadcast repeats a scalar to the size of the other argument.
+func (g *Graph) Broadcast(a, b NodeID) (NodeID, NodeID) {
+	switch m, n := g.Size(a), g.Size(b); {
+	case m == n:
+		return a, b
+	case m == 1:
+		return g.Gather(a, make([]int32, n)), b
+	case n == 1:
+		return a, g.Gather(b, make([]int32, m))
+	default:
+		panic(fmt.Sprintf("nn: vectors of %d and %d elements", m, n))
+	}
+}
+
+// Embed copies the nodes of other that roots need, with input in the place of
+// other's input vector, and returns the copies of roots. Weights are shared.
+// The copies' layer names start with g.Layer.
+func (g *Graph) Embed(other *Graph, input NodeID, roots ...NodeID) []NodeID {
+	if g.Size(input) != other.Inputs {
+		panic(fmt.Sprintf("nn: %d values for %d inputs", g.Size(input), other.Inputs))
+	}
+	copies := make([]NodeID, len(other.Nodes))
+	for id, needed := range other.Needed(roots...) {
+		n := other.Nodes[id]
+		switch {
+		case !needed:
+		case n.Op == Input:
+			copies[id] = g.Slice(input, n.Offset, n.Offset+n.Size)
+		default:
+			n.Args = renumber(n.Args, copies)
+			if g.Layer != "" {
+				n.Layer = g.Layer + "/" + n.Layer
+			}
+			g.Nodes = append(g.Nodes, n)
+			copies[id] = NodeID(len(g.Nodes) - 1)
+		}
+	}
+	return renumber(roots, copies)
+}
+
+func renumber(ids, copies []NodeID) []NodeID {
+	out := make([]NodeID, len(ids))
+	for i, id := range ids {
+		out[i] = copies[id]
+	}
+	return out
+}
+
+// Needed marks roots and the nodes that they depend on.
+func (g *Graph) Needed(roots ...NodeID) []bool {
+	needed := make([]bool, len(g.Nodes))
+	for _, root := range roots {
+		needed[root] = true
+	}
+	for id := len(g.Nodes) - 1; id >= 0; id-- {
+		if needed[id] {
+			for _, arg := range g.Nodes[id].Args {
+				needed[arg] = true
+			}
+		}
+	}
+	return needed
+}
+
+// Varying marks the nodes that depend on an input. The others are constants,
+// though perhaps irrational ones, such as a batch normalisation's square root.
+func (g *Graph) Varying() []bool {
+	varying := make([]bool, len(g.Nodes))
+	for id := range g.Nodes {
+		varying[id] = g.Nodes[id].Op == Input
+		for _, arg := range g.Nodes[id].Args {
+			varying[id] = varying[id] || varying[arg]
+		}
+	}
+	return varying
+}

@@ -1,0 +1,72 @@
+package nn
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// MaxElements limits one tensor. It is far above any network that can be
+// verified, and keeps indexes within int32 and a tensor within 512 MB.
+const MaxElements = 1 << 26
+
+// Shape is the extent of each axis of a row-major tensor.
+type Shape []int
+
+// Size returns the number of elements of a shape that has passed Check.
+func (s Shape) Size() int {
+	size := 1
+	for _, extent := range s {
+		size *= extent
+	}
+	return size
+}
+
+// Check refuses a negative extent, and a size past MaxElements.
+func (s Shape) Check() error {
+	size := 1
+	for _, extent := range s {
+		if extent < 0 {
+			return fmt.Errorf("shape %v has a negative extent", s)
+		}
+		if extent > MaxElements/size {
+			return fmt.Errorf("shape %v is past the limit of %d elements", s, MaxElements)
+		}
+		size *= max(extent, 1)
+	}
+	return nil
+}
+
+func (s Shape) String() string {
+	if len(s) == 0 {
+		return "scalar"
+	}
+	extents := make([]string, len(s))
+	for i, extent := range s {
+		extents[i] = strconv.Itoa(extent)
+	}
+	return strings.Join(extents, "×")
+}
+
+// A Port is a named input or output of a model.
+type Port struct {
+	Name  string
+	Shape Shape
+	Node  NodeID
+}
+
+// A Layer is one operator of a model file, and the node that holds its result.
+type Layer struct {
+	Port
+	Kind    string // in ONNX's words, such as "Gemm" or "Relu"
+	Weights int    // how many stored numbers it uses
+}
+
+// A Model is a network as a file describes it, at a batch size of 1 where the
+// file leaves that open. The graph's input vector is its inputs, joined.
+type Model struct {
+	Graph   *Graph
+	Inputs  []Port
+	Outputs []Port
+	Layers  []Layer
+}

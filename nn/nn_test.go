@@ -1,0 +1,85 @@
+package nn_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"proofmap/internal/kernel"
+	"proofmap/nn"
+	"proofmap/nn/nntest"
+)
+
+func TestBlocksAgreeWithRows(t *testing.T) {
+	for seed := range uint64(500) {
+		rng := rand.New(rand.NewPCG(seed, 1))
+		m := nntest.Conv(rng, 1+rng.IntN(72))
+		rows, cols := m.Dims()
+		x, y := nntest.Weights(rng, cols, 1, 0), nntest.Weights(rng, rows, 1, 0)
+		wantY, wantX := make([]float64, rows), make([]float64, cols)
+		for i := range rows {
+			for _, e := range m.AppendRow(nil, i) {
+				wantY[i] += e.Weight * x[e.Col]
+				wantX[e.Col] += e.Weight * y[i]
+			}
+		}
+		gotY, gotX := slices.Clone(y), slices.Clone(x)
+		nn.Apply(gotY, m, false, x, 1, kernel.Overwrite)
+		nn.Apply(gotX, m, true, y, 1, kernel.Overwrite)
+		if !slices.EqualFunc(append(gotY, gotX...), append(wantY, wantX...), near) {
+			t.Fatalf("seed %d: blocks and rows differ for %+v", seed, m)
+		}
+	}
+}
+
+func near(a, b float64) bool { return math.Abs(a-b) <= 1e-5*(1+math.Abs(b)) }
+
+func TestGradientMatchesFiniteDifferences(t *testing.T) {
+	const step, inputs, lanes = 1e-7, 3, 5
+	for seed := range uint64(300) {
+		rng := rand.New(rand.NewPCG(seed, 2))
+		g, out := nntest.Graph(rng, nntest.Options{Inputs: inputs, Outputs: 1, Width: 6, Depth: 3, Smooth: true})
+		e := nn.NewEvaluator(g, lanes, out)
+		copy(e.Input(), nntest.Weights(rng, inputs*lanes, 1, 0))
+		e.Forward()
+		for lane := range lanes {
+			e.Seed(out)[lane] = 1
+		}
+		for i, got := range e.Backward() {
+			at := func(shift float64) float64 {
+				point := make([]float64, inputs)
+				for k := range point {
+					point[k] = e.Input()[k*lanes+i%lanes]
+				}
+				point[i/lanes] += shift
+				return nn.Evaluate(g, point, out)[0][0]
+			}
+			if want := (at(step) - at(-step)) / (2 * step); !near(got, want) {
+				t.Fatalf("seed %d: derivative %d is %g, want %g", seed, i, got, want)
+			}
+		}
+	}
+}
+
+func TestSoftmaxAndMaxMatchTheirDefinitions(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 3))
+	for n := 1; n < 40; n++ {
+		g := new(nn.Graph)
+		x := g.Input(n)
+		point := nntest.Weights(rng, n, 3, 0)
+		got := nn.Evaluate(g, point, g.Softmax(x, nn.Whole(n)), g.MaxOver(x, nn.Whole(n)))
+		total := 0.0
+		for _, v := range point {
+			total += math.Exp(v)
+		}
+		for i, v := range point {
+			if !near(got[0][i], math.Exp(v)/total) {
+				t.Fatalf("softmax of %v is %v", point, got[0])
+			}
+		}
+		if got[1][0] != slices.Max(point) {
+			t.Fatalf("maximum of %v is %v", point, got[1])
+		}
+	}
+}
