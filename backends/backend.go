@@ -1,0 +1,31 @@
+// Package backends defines what a back end is, and chains them.
+//
+// A [Chain] samples a task for cheap counterexamples, then asks its back ends
+// in turn. It confirms every counterexample before it reports one.
+package backends
+
+import (
+	"context"
+	"errors"
+
+	"proofmap/query"
+)
+
+// A Backend decides tasks. It is safe for concurrent use.
+type Backend interface {
+	Name() string
+
+	// Decide says whether any point of the task's box meets its query's
+	// violation condition: Violated with a witness that [Confirm] accepts,
+	// Proved, or Unknown with a reason. It returns soon after ctx ends. It may
+	// leave the attempts for the chain to fill in.
+	Decide(ctx context.Context, task query.Task) query.Answer
+}
+
+// Stopped returns the answer of a back end whose context has ended.
+func Stopped(ctx context.Context) query.Answer {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return query.Undecided(query.ReasonTimeout)
+	}
+	return query.Undecided(query.ReasonInterrupted)
+}

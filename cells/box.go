@@ -1,0 +1,80 @@
+// Package cells is the geometry of a proof map: exact numbers, boxes and grids.
+//
+// The rationals in its values are shared, and must never be changed.
+package cells
+
+import (
+	"math/big"
+	"slices"
+)
+
+// An Interval is the closed range [Lo, Hi], with Lo ≤ Hi.
+type Interval struct{ Lo, Hi *big.Rat }
+
+// IsPoint reports whether the interval holds one number.
+func (v Interval) IsPoint() bool { return v.Lo.Cmp(v.Hi) == 0 }
+
+// Contains reports whether x lies in the interval.
+func (v Interval) Contains(x *big.Rat) bool { return v.Lo.Cmp(x) <= 0 && x.Cmp(v.Hi) <= 0 }
+
+// Middle returns the interval's midpoint.
+func (v Interval) Middle() *big.Rat {
+	sum := new(big.Rat).Add(v.Lo, v.Hi)
+	return sum.Mul(sum, big.NewRat(1, 2))
+}
+
+// Clamp returns the number of the interval that is nearest to x.
+func (v Interval) Clamp(x *big.Rat) *big.Rat {
+	switch {
+	case x.Cmp(v.Lo) < 0:
+		return v.Lo
+	case x.Cmp(v.Hi) > 0:
+		return v.Hi
+	}
+	return x
+}
+
+// A Box has an interval for each input of a graph.
+type Box []Interval
+
+// A Point has a value for each input of a graph.
+type Point []*big.Rat
+
+// Contains reports whether p is a point of the box.
+func (b Box) Contains(p Point) bool {
+	return slices.EqualFunc(b, p, Interval.Contains)
+}
+
+// Centre returns the box's midpoint.
+func (b Box) Centre() Point {
+	p := make(Point, len(b))
+	for i, v := range b {
+		p[i] = v.Middle()
+	}
+	return p
+}
+
+// Split cuts the box across one input, at a value inside its interval.
+func (b Box) Split(input int, at *big.Rat) (below, above Box) {
+	below, above = slices.Clone(b), slices.Clone(b)
+	below[input].Hi, above[input].Lo = at, at
+	return below, above
+}
+
+// Box returns the box that holds only p.
+func (p Point) Box() Box {
+	b := make(Box, len(p))
+	for i, x := range p {
+		b[i] = Interval{x, x}
+	}
+	return b
+}
+
+// Floats returns the nearest float64 to each value.
+func (p Point) Floats() []float64 {
+	floats := make([]float64, len(p))
+	for i, x := range p {
+		floats[i], _ = x.Float64()
+	}
+	return floats
+}

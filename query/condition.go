@@ -1,0 +1,106 @@
+package query
+
+import "proofmap/nn"
+
+// PartID is the index of a part in its condition. Certificates store these, so
+// the numbering is part of their format.
+type PartID int32
+
+// A Part is an atom, or a conjunction or disjunction of earlier parts.
+type Part struct {
+	Kind     Kind
+	Value    nn.Element
+	Relation Relation
+	Args     []PartID
+}
+
+// A Condition is a formula laid out for back ends: its parts in post-order, the
+// whole formula last, and a shared part once.
+type Condition []Part
+
+// NewCondition lays out f. An unshared argument of its parent's kind is merged
+// into the parent.
+func NewCondition(f *Formula) Condition {
+	l := layout{uses: map[*Formula]int{}, placed: map[*Formula]PartID{}}
+	l.count(f)
+	l.place(f)
+	return l.parts
+}
+
+type layout struct {
+	uses   map[*Formula]int
+	placed map[*Formula]PartID
+	parts  Condition
+}
+
+func (l *layout) count(f *Formula) {
+	if l.uses[f]++; l.uses[f] == 1 {
+		for _, arg := range f.Args {
+			l.count(arg)
+		}
+	}
+}
+
+func (l *layout) place(f *Formula) PartID {
+	if _, done := l.placed[f]; !done {
+		part := Part{Kind: f.Kind, Value: f.Value, Relation: f.Relation, Args: l.appendArgs(nil, f)}
+		l.parts = append(l.parts, part)
+		l.placed[f] = l.parts.Root()
+	}
+	return l.placed[f]
+}
+
+func (l *layout) appendArgs(dst []PartID, f *Formula) []PartID {
+	for _, arg := range f.Args {
+		if arg.Kind == f.Kind && l.uses[arg] == 1 {
+			dst = l.appendArgs(dst, arg)
+		} else {
+			dst = append(dst, l.place(arg))
+		}
+	}
+	return dst
+}
+
+// Root returns the part that is the whole formula.
+func (c Condition) Root() PartID { return PartID(len(c) - 1) }
+
+// Nodes returns the nodes that the atoms read, each once.
+func (c Condition) Nodes() []nn.NodeID {
+	var nodes []nn.NodeID
+	seen := map[nn.NodeID]bool{}
+	for _, part := range c {
+		if part.Kind == Atom && !seen[part.Value.Node] {
+			seen[part.Value.Node] = true
+			nodes = append(nodes, part.Value.Node)
+		}
+	}
+	return nodes
+}
+
+// Truth is what is known of a condition over a box.
+type Truth int8
+
+// The truth values. An atom whose value may be undefined is Open.
+const (
+	False Truth = iota - 1 // at every point
+	Open
+	True // at every point
+)
+
+// Evaluate takes a truth value for each part, completes those of the
+// conjunctions and disjunctions that are Open, and returns the root's.
+func (c Condition) Evaluate(truths []Truth) Truth {
+	for id := range c {
+		if c[id].Kind == Atom || truths[id] != Open {
+			continue
+		}
+		lowest, highest := True, False
+		for _, arg := range c[id].Args {
+			lowest, highest = min(lowest, truths[arg]), max(highest, truths[arg])
+		}
+		if truths[id] = lowest; c[id].Kind == Or {
+			truths[id] = highest
+		}
+	}
+	return truths[c.Root()]
+}

@@ -1,0 +1,66 @@
+// Package query is what front ends ask and back ends answer.
+//
+// A [Query] is a graph and the [Condition] on its values under which the
+// property fails. A [Task] asks whether any point of a box meets that
+// condition, and an [Answer] says.
+package query
+
+import (
+	"sync"
+
+	"proofmap/cells"
+	"proofmap/nn"
+)
+
+// A Query is shared by the tasks of a problem, and never changes.
+type Query struct {
+	Graph     *nn.Graph
+	Violation Condition // holds where the assumption does and the property doesn't
+	Domain    cells.Box // holds the tasks' boxes; a guide to scale, never a constraint
+
+	// Premise is nil, or the query whose violations are the points that meet
+	// the assumption. Proving it excludes a cell. Back ends don't read it.
+	Premise *Query
+
+	derived sync.Map
+}
+
+// New returns the query "prove holds wherever assume does". Assume may be nil.
+func New(g *nn.Graph, domain cells.Box, assume, prove *Formula) *Query {
+	if assume == nil {
+		return &Query{Graph: g, Domain: domain, Violation: NewCondition(Not(prove))}
+	}
+	return &Query{
+		Graph: g, Domain: domain, Violation: NewCondition(All(assume, Not(prove))),
+		Premise: &Query{Graph: g, Domain: domain, Violation: NewCondition(assume)},
+	}
+}
+
+// Derive returns build(q), computed once for each query and result type. It
+// lets a package compile a query for all its tasks, and frees that with the query.
+func Derive[T any](q *Query, build func(*Query) T) T {
+	key := (*T)(nil)
+	once, ok := q.derived.Load(key)
+	if !ok {
+		once, _ = q.derived.LoadOrStore(key, sync.OnceValue(func() T { return build(q) }))
+	}
+	return once.(func() T)()
+}
+
+// A Task asks whether a query is violated anywhere in a box.
+type Task struct {
+	ID    cells.ID
+	Box   cells.Box
+	Query *Query
+}
+
+// Premise returns the task that asks whether any point of the box meets the
+// assumption. The query must have one.
+func (t Task) Premise() Task { return Task{ID: t.ID, Box: t.Box, Query: t.Query.Premise} }
+
+// A Problem is what a front end produces: tasks numbered from 0, made on demand.
+// It is safe for concurrent use.
+type Problem interface {
+	Len() int
+	Task(id cells.ID) Task
+}
