@@ -174,15 +174,16 @@ func (t *Table) Number(row Row, column int) (float64, error) {
 
 func parseNumber(field string) (float64, bool) {
 	value, err := strconv.ParseFloat(strings.Replace(strings.Replace(field, "−", "-", 1), ",", ".", 1), 64)
-	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+	return value, err == nil && !notFinite(value)
+}
+
+func isNumber(field string) bool {
+	_, ok := parseNumber(field)
+	return ok
 }
 
 func hasDecimalComma(field string) bool {
-	if !strings.Contains(field, ",") || mayGroupThousands(field, ",") {
-		return false
-	}
-	_, ok := parseNumber(field)
-	return ok
+	return strings.Contains(field, ",") && !mayGroupThousands(field, ",") && isNumber(field)
 }
 
 func mayGroupThousands(field, mark string) bool {

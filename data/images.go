@@ -1,0 +1,119 @@
+package data
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"proofmap/nn"
+)
+
+// Images is a set of images, read one at a time, and their labels.
+type Images struct {
+	Count int
+	// Layout is that of the prepared images. It starts as planes; a caller may
+	// set ChannelsLast.
+	Layout Layout
+	// White is the stored value that is read as 1: 255 for image files and most
+	// integers, 65535 for uint16, and 1 for floats and Booleans. A caller may
+	// change it.
+	White float64
+
+	path    string
+	source  source
+	prepare preparer
+	done    int
+}
+
+// A source is a way of storing images.
+type source interface {
+	// next returns the stored values of image i, until the next call. Images are
+	// asked for in order.
+	next(i int) ([]float64, Layout, error)
+	name(i int) string
+	labelled() bool
+	labels(names []string) (Array, error)
+	Close() error
+}
+
+// OpenImages opens a .npz file of "images" and optional "labels", a folder of
+// PNG and JPEG files with an optional CSV of labels, or that CSV.
+func OpenImages(path string, prepare Prepare) (*Images, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	set := &Images{path: path}
+	var stored Layout
+	if info.IsDir() || isTable(path) {
+		stored, err = set.openFolder(info.IsDir(), prepare)
+	} else {
+		stored, err = set.openStack(info)
+	}
+	if err != nil {
+		return nil, err
+	}
+	set.prepare.Prepare = prepare
+	if set.Layout, err = prepare.layout(stored); err != nil {
+		set.Close()
+		return nil, fmt.Errorf("%s: %w", set.Name(0), err)
+	}
+	return set, nil
+}
+
+func hasExtension(name string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
+}
+
+// Next fills dst with the next image. After the last it returns [io.EOF].
+func (s *Images) Next(dst []float64) error {
+	if s.done == s.Count {
+		return io.EOF
+	}
+	values, stored, err := s.source.next(s.done)
+	if err == nil {
+		err = s.prepare.apply(dst, s.Layout, values, stored, s.White)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.Name(s.done), err)
+	}
+	s.done++
+	return nil
+}
+
+// Name says where image i is stored.
+func (s *Images) Name(i int) string { return s.source.name(i) }
+
+// Labelled reports whether the set has labels.
+func (s *Images) Labelled() bool { return s.source.labelled() }
+
+// Labels returns a row for each image, with the named columns or, without
+// names, all that hold numbers. Columns that have no names are taken in order.
+func (s *Images) Labels(names ...string) (Array, error) {
+	if !s.Labelled() {
+		return Array{}, fmt.Errorf(`%s has no labels: a folder needs a CSV file, and a .npz file an array "labels"`, s.path)
+	}
+	return s.source.labels(names)
+}
+
+// Close releases the set's file.
+func (s *Images) Close() error { return s.source.Close() }
+
+// WriteImages writes 8-bit images as a .npz file for [OpenImages]. There is a
+// row of labels for each image; they, or their names, may be nil.
+func WriteImages(w io.Writer, layout Layout, pixels []uint8, labelNames []string, labels []float64) error {
+	count := len(pixels) / layout.Size()
+	members := []Member{NewMember("images", append(nn.Shape{count}, layout.Shape()...), pixels)}
+	if labels != nil {
+		columns := cmp.Or(len(labelNames), len(labels)/max(count, 1))
+		members = append(members, NewMember("labels", nn.Shape{count, columns}, labels))
+	}
+	if labelNames != nil {
+		members = append(members, NewMember("label_names", nn.Shape{len(labelNames)}, labelNames))
+	}
+	return WriteArchive(w, members...)
+}
