@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"proofmap/backends"
+)
+
+// A backendSource opens one back end, or a family that shares its flags.
+type backendSource struct {
+	names func() []string // may depend on the flags
+	open  func(name string, cores backends.Cores) (backends.Backend, error)
+}
+
+// backendSources holds a constructor for each source, which adds the source's
+// flags to a command. A back end's file adds its own.
+var backendSources []func(*pflag.FlagSet) backendSource
+
+// registerBackend adds a back end that has no flags and always opens.
+func registerBackend(name string, open func(backends.Cores) backends.Backend) {
+	backendSources = append(backendSources, func(*pflag.FlagSet) backendSource {
+		return backendSource{
+			names: func() []string { return []string{name} },
+			open:  func(_ string, cores backends.Cores) (backends.Backend, error) { return open(cores), nil },
+		}
+	})
+}
+
+// A backendCatalogue is every back end, as one command's flags configure it.
+type backendCatalogue []backendSource
+
+func addBackendFlags(flags *pflag.FlagSet) backendCatalogue {
+	catalogue := make(backendCatalogue, len(backendSources))
+	for i, source := range backendSources {
+		catalogue[i] = source(flags)
+	}
+	return catalogue
+}
+
+func (c backendCatalogue) names() []string {
+	var names []string
+	for _, source := range c {
+		names = append(names, source.names()...)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c backendCatalogue) open(name string, cores backends.Cores) (backends.Backend, error) {
+	for _, source := range c {
+		if slices.Contains(source.names(), name) {
+			return source.open(name, cores)
+		}
+	}
+	return nil, fmt.Errorf("there is no back end %q; choose from %s", name, strings.Join(c.names(), ", "))
+}
+
+// backendVersions returns, for run.json, the versions of the back ends that
+// have one of their own.
+func backendVersions(chain []backends.Backend) map[string]string {
+	versions := map[string]string{}
+	for _, backend := range chain {
+		if solver, ok := backend.(interface{ Version() string }); ok {
+			versions[backend.Name()] = solver.Version()
+		}
+	}
+	return versions
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"proofmap/backends"
+	"proofmap/cells"
+)
+
+func addOutFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("out", "", "write the run to `DIR`, or resume it there (default: a new folder under runs/)")
+}
+
+func addSetFlag(cmd *cobra.Command) *[]string {
+	return cmd.Flags().StringArray("set", nil, "override a number or a field of the spec, as `NAME=VALUE` (repeatable)")
+}
+
+func addCellsFlag(cmd *cobra.Command) *cells.Selection {
+	selection := new(cells.Selection)
+	cmd.Flags().Var(selection, "cells", "only these cells, such as 0,7,20-39")
+	return selection
+}
+
+func addJSONFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print the result as JSON")
+}
+
+func printJSON(cmd *cobra.Command, result any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(result)
+}
+
+// maxJobs is past any machine's cores, and keeps a typing slip from starting
+// a million workers.
+const maxJobs = 4096
+
+// jobsFlag is the number of cores to use, or 0 for all.
+type jobsFlag int
+
+func addJobsFlag(cmd *cobra.Command) *jobsFlag {
+	jobs := new(jobsFlag)
+	cmd.Flags().Var(jobs, "jobs", "use `N` cores (default: all)")
+	return jobs
+}
+
+func (j *jobsFlag) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > maxJobs {
+		return fmt.Errorf("give a number from 1 to %d", maxJobs)
+	}
+	*j = jobsFlag(n)
+	return nil
+}
+
+func (j *jobsFlag) String() string { return strconv.Itoa(int(*j)) }
+func (*jobsFlag) Type() string     { return "int" }
+
+func (j *jobsFlag) count() int {
+	if *j == 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return int(*j)
+}
+
+// cores returns a new set of spare cores.
+func (j *jobsFlag) cores() backends.Cores { return backends.NewCores(j.count()) }
+
+// timeoutFlag is a positive duration. A bare number counts seconds.
+type timeoutFlag struct{ time.Duration }
+
+const defaultTimeout = 30 * time.Second
+
+func addTimeoutFlag(cmd *cobra.Command) *timeoutFlag {
+	timeout := &timeoutFlag{defaultTimeout}
+	cmd.Flags().Var(timeout, "timeout", "time limit for each cell and back end")
+	return timeout
+}
+
+func (t *timeoutFlag) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	limit, err := time.ParseDuration(text)
+	if err != nil || limit <= 0 {
+		return errors.New("give a positive time, such as 500ms, 30s or 2h")
+	}
+	t.Duration = limit
+	return nil
+}
+
+func (*timeoutFlag) Type() string { return "duration" }

@@ -1,0 +1,178 @@
+package results
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"proofmap/inputs"
+)
+
+const (
+	lockFile      = ".lock"
+	partialSuffix = ".partial"
+)
+
+// NewDir makes a folder below runs/ that no other run has.
+func NewDir(kind Kind) (string, error) {
+	if err := os.MkdirAll("runs", 0o777); err != nil {
+		return "", err
+	}
+	base := filepath.Join("runs", fmt.Sprintf("%s-%s", time.Now().Format("20060102-150405"), kind))
+	for n, dir := 2, base; ; n, dir = n+1, fmt.Sprintf("%s-%d", base, n) {
+		if err := os.Mkdir(dir, 0o777); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+	}
+}
+
+// Create starts a run of the problem that was read from files, in dir or, if
+// that is "", in a new folder. It resumes a folder that holds the same problem,
+// and leaves any other untouched. Versions are those of the solvers in use.
+func Create(dir string, problem Problem, files []inputs.File, versions map[string]string) (w *Writer, err error) {
+	if dir == "" {
+		if dir, err = NewDir(problem.Kind); err != nil {
+			return nil, err
+		}
+	}
+	manifest := NewManifest(problem, files)
+	maps.Copy(manifest.Versions, versions)
+	if _, err := admit(dir, manifest); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	unlock, err := Lock(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			unlock()
+		}
+	}()
+	// Another process may have started here between the first look and the lock.
+	if manifest, err = admit(dir, manifest); err != nil {
+		return nil, err
+	}
+	if err := furnish(dir, &manifest, files); err != nil {
+		return nil, err
+	}
+	return newWriter(dir, manifest, unlock)
+}
+
+// Lock keeps other processes from writing to a folder. The system drops the
+// lock when its holder dies.
+func Lock(dir string) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(dir, lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("can't lock %s: %w", dir, err)
+	} else if !locked {
+		return nil, fmt.Errorf("%s is in use: another proofmap is writing to it", dir)
+	}
+	return func() { lock.Close() }, nil
+}
+
+// admit returns the manifest that dir should have once the wanted run is in it.
+func admit(dir string, wanted Manifest) (Manifest, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return wanted, err
+	}
+	// These are all that a process killed before its manifest leaves.
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() == lockFile || e.Name() == ManifestFile+partialSuffix
+	})
+	if len(entries) == 0 {
+		return wanted, nil
+	}
+	held, err := ReadManifest(dir)
+	if err != nil {
+		return wanted, fmt.Errorf("%w; choose a new or empty folder", err)
+	}
+	if difference := held.Difference(&wanted); difference != "" {
+		return wanted, fmt.Errorf("%s holds another problem: %s; choose a new folder", dir, difference)
+	}
+	for name, version := range held.Versions {
+		for next := range strings.SplitSeq(wanted.Versions[name], "; ") {
+			if next != "" && !slices.Contains(strings.Split(version, "; "), next) {
+				version += "; " + next
+			}
+		}
+		wanted.Versions[name] = version
+	}
+	held.Versions = wanted.Versions
+	return held, nil
+}
+
+// furnish writes the manifest first, so that whatever follows is known as a run's.
+func furnish(dir string, manifest *Manifest, files []inputs.File) error {
+	err := WriteFile(dir, ManifestFile, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(manifest)
+	})
+	if err != nil {
+		return err
+	}
+	for i, file := range files {
+		name := filepath.Join(InputsDir, manifest.Inputs[i].Copy)
+		held, err := os.ReadFile(filepath.Join(dir, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			err = WriteFile(dir, name, func(w io.Writer) error { _, err := w.Write(file.Data); return err })
+		} else if err == nil && !bytes.Equal(held, file.Data) {
+			err = fmt.Errorf("%s was changed after the run", filepath.Join(dir, name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(filepath.Join(dir, filepath.Dir(PackFile)), 0o777)
+}
+
+// WriteFile replaces a file below dir all at once, or not at all. The caller
+// holds dir's lock.
+func WriteFile(dir, name string, write func(io.Writer) error) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := replace(root, name, write); err != nil {
+		return fmt.Errorf("writing %s: %w", filepath.Join(dir, name), err)
+	}
+	return nil
+}
+
+func replace(root *os.Root, name string, write func(io.Writer) error) error {
+	partial := name + partialSuffix
+	file, err := root.Create(partial)
+	if errors.Is(err, fs.ErrNotExist) && root.MkdirAll(filepath.Dir(name), 0o777) == nil {
+		file, err = root.Create(partial)
+	}
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriterSize(file, 1<<15)
+	if err = write(buffer); err == nil {
+		err = buffer.Flush()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		_ = root.Remove(partial)
+		return err
+	}
+	return root.Rename(partial, name)
+}

@@ -1,0 +1,118 @@
+package results
+
+import (
+	"iter"
+
+	"proofmap/cells"
+	"proofmap/query"
+)
+
+// A Summary is what a run keeps in memory of a task's latest record. It is
+// enough to draw and list most cells without reading the journal again.
+type Summary struct {
+	Done      bool // the task has a record
+	Verdict   query.Verdict
+	Certified bool // the record refers to a certificate
+	Refined   bool // it has parts
+	Seconds   float64
+	Backend   string
+	Reason    string
+}
+
+// Decided reports whether the task needs no more work.
+func (s Summary) Decided() bool { return s.Verdict != query.Unknown }
+
+// An entry is a Summary in 24 bytes, with the place of its line.
+type entry struct {
+	offset             int64
+	size               uint32 // 0 if the task has no record
+	seconds            float32
+	label              uint32
+	verdict            query.Verdict
+	certified, refined bool
+}
+
+type label struct{ backend, reason string }
+
+type index struct {
+	entries  []entry
+	labels   []label
+	labelIDs map[label]uint32
+}
+
+func newIndex(tasks int) index {
+	return index{entries: make([]entry, tasks), labels: []label{{}}, labelIDs: map[label]uint32{{}: 0}}
+}
+
+func (x *index) note(r *Record, certified bool, offset int64, size int) {
+	answer := r.Answer()
+	l := label{answer.Backend(), r.Reason}
+	id, known := x.labelIDs[l]
+	if !known {
+		id = uint32(len(x.labels))
+		x.labels, x.labelIDs[l] = append(x.labels, l), id
+	}
+	seconds := answer.Seconds()
+	for i := range r.Parts {
+		part := r.Parts[i].Answer()
+		seconds += part.Seconds()
+	}
+	x.entries[r.Cell] = entry{offset, uint32(size), float32(seconds), id, r.Verdict, certified, r.Parts != nil}
+}
+
+// Summary describes a task's latest record.
+func (r *Run) Summary(id cells.ID) Summary {
+	r.mu.Lock()
+	e := r.entries[id]
+	l := r.labels[e.label]
+	r.mu.Unlock()
+	return Summary{e.size > 0, e.verdict, e.certified, e.refined, float64(e.seconds), l.backend, l.reason}
+}
+
+// Cells returns the tasks whose summary keep accepts, in order.
+func (r *Run) Cells(keep func(Summary) bool) iter.Seq[cells.ID] {
+	return func(yield func(cells.ID) bool) {
+		for id := range cells.ID(r.Tasks) {
+			if keep(r.Summary(id)) && !yield(id) {
+				return
+			}
+		}
+	}
+}
+
+// Counts tallies tasks by their verdicts.
+type Counts struct {
+	Proved   int `json:"proved"`
+	Violated int `json:"violated"`
+	Unknown  int `json:"unknown"`
+	Excluded int `json:"excluded"`
+	NotRun   int `json:"not_run"`
+}
+
+// Add counts one task.
+func (c *Counts) Add(s Summary) {
+	switch {
+	case !s.Done:
+		c.NotRun++
+	case s.Verdict == query.Proved:
+		c.Proved++
+	case s.Verdict == query.Violated:
+		c.Violated++
+	case s.Verdict == query.Excluded:
+		c.Excluded++
+	default:
+		c.Unknown++
+	}
+}
+
+// Decided returns the number of tasks that need no more work.
+func (c Counts) Decided() int { return c.Proved + c.Violated + c.Excluded }
+
+// Counts tallies all of the run's tasks.
+func (r *Run) Counts() Counts {
+	var c Counts
+	for id := range cells.ID(r.Tasks) {
+		c.Add(r.Summary(id))
+	}
+	return c
+}

@@ -1,0 +1,138 @@
+package results
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"proofmap/cells"
+	"proofmap/query"
+)
+
+// A Layout gives tables the names of a problem's inputs, and its tasks' boxes.
+type Layout struct {
+	Names []string
+	Box   func(cells.ID) cells.Box
+}
+
+// GridLayout returns the layout of a map.
+func GridLayout(grid *cells.Grid) Layout {
+	names := make([]string, len(grid.Axes))
+	for i := range grid.Axes {
+		names[i] = grid.Axes[i].Name
+	}
+	return Layout{names, grid.Box}
+}
+
+// TaskLayout returns the layout of a problem whose inputs have no names of
+// their own. They are X_0, X_1 and so on, as in VNN-LIB.
+func TaskLayout(problem query.Problem) Layout {
+	var names []string
+	if problem.Len() > 0 {
+		for i := range problem.Task(0).Box {
+			names = append(names, "X_"+strconv.Itoa(i))
+		}
+	}
+	return Layout{names, func(id cells.ID) cells.Box { return problem.Task(id).Box }}
+}
+
+// Assignment writes a point exactly, as d=-1.5,theta=0.
+func (l Layout) Assignment(p Point) (string, error) {
+	if len(p) != len(l.Names) {
+		return "", fmt.Errorf("a point has %d values for %d variables", len(p), len(l.Names))
+	}
+	items := make([]string, len(p))
+	for i, x := range p {
+		items[i] = l.Names[i] + "=" + cells.FormatNumber(x)
+	}
+	return strings.Join(items, ","), nil
+}
+
+// A table writes rows that start with a cell and its edges.
+type table struct {
+	*csv.Writer
+	layout Layout
+	row    []string
+	edges  map[*big.Rat]string // a grid's cells share their edges
+}
+
+// maxKeptEdges bounds a table's memory where cells don't share edges.
+const maxKeptEdges = 1 << 16
+
+func newTable(w io.Writer, layout Layout, columns ...string) (*table, error) {
+	t := &table{Writer: csv.NewWriter(w), layout: layout, row: []string{"cell"}, edges: map[*big.Rat]string{}}
+	for _, name := range layout.Names {
+		t.row = append(t.row, CSVText(name)+"_lo", CSVText(name)+"_hi")
+	}
+	return t, t.Write(append(t.row, columns...))
+}
+
+func (t *table) add(id cells.ID, fields ...string) error {
+	t.row = append(t.row[:0], strconv.Itoa(int(id)))
+	for _, v := range t.layout.Box(id) {
+		t.row = append(t.row, t.edge(v.Lo), t.edge(v.Hi))
+	}
+	t.row = append(t.row, fields...)
+	return t.Write(t.row)
+}
+
+// edge writes the nearest float64, because few readers of CSV take a fraction.
+func (t *table) edge(x *big.Rat) string {
+	text, kept := t.edges[x]
+	if !kept {
+		nearest, _ := x.Float64()
+		if text = strconv.FormatFloat(nearest, 'g', -1, 64); len(t.edges) < maxKeptEdges {
+			t.edges[x] = text
+		}
+	}
+	return text
+}
+
+func (t *table) finish() error {
+	t.Flush()
+	return t.Error()
+}
+
+// CSVText keeps a spreadsheet from running text as a formula.
+func CSVText(text string) string {
+	if text != "" && strings.ContainsRune("=+-@\t\r", rune(text[0])) {
+		return "'" + text
+	}
+	return text
+}
+
+// WriteCells writes the content of cells.csv, which depends only on the journal.
+func (r *Run) WriteCells(w io.Writer, layout Layout) error {
+	t, err := newTable(w, layout, "verdict", "backend", "seconds", "reason", "counterexample")
+	if err != nil {
+		return err
+	}
+	for id := range cells.ID(r.Tasks) {
+		s, counterexample := r.Summary(id), ""
+		if !s.Done {
+			continue
+		}
+		if s.Verdict == query.Violated {
+			record, err := r.Record(id)
+			if err == nil {
+				counterexample, err = layout.Assignment(record.Witness)
+			}
+			if err != nil {
+				return fmt.Errorf("cell %d: %w", id, err)
+			}
+		}
+		seconds := strconv.FormatFloat(s.Seconds, 'f', 6, 64)
+		if err := t.add(id, s.Verdict.String(), CSVText(s.Backend), seconds, CSVText(s.Reason), CSVText(counterexample)); err != nil {
+			return err
+		}
+	}
+	return t.finish()
+}
+
+// SaveCells writes cells.csv.
+func (r *Run) SaveCells(layout Layout) error {
+	return WriteFile(r.Dir, CellsFile, func(w io.Writer) error { return r.WriteCells(w, layout) })
+}
