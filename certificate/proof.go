@@ -31,24 +31,16 @@ type Step struct {
 	Neuron nn.Element   // SplitNeuron: of a ReLU node, or a Max node, whose argument is second − first
 	Case   query.PartID // SplitCase
 
-	Tightenings []Tightening  // applied first, in order
+	Backward    bool          // bound each unstable neuron by backward passes too
 	Refutations []Combination // each shows that its atoms can't all hold
 }
 
-// A Tightening improves one end of the range of a neuron's argument: a lower
-// bound of argument + Combination, or if Upper, of −argument + Combination.
-type Tightening struct {
-	Neuron      nn.Element
-	Upper       bool
-	Combination Combination
-}
-
-// A Combination is a sum, with non-negative weights, of quantities that are at
-// most 0 at any violation in the region. A positive lower bound refutes it, as
-// does a bound of 0 if a strict atom has a positive weight.
+// A Combination is a sum of quantities that are at most 0 wherever its atoms
+// hold in the region. A positive lower bound refutes it, as does a bound of 0 if
+// a strict atom has a positive weight. With no atoms it shows the region empty.
 type Combination struct {
-	Atoms  []AtomWeight   // each atom's value, signed to be ≤ 0 where it holds
-	Phases []NeuronWeight // each split neuron's argument, signed to be ≤ 0 in the region
+	Atoms  []AtomWeight   // each atom's value, signed to be ≤ 0 where it holds; weights are ≥ 0
+	Cuts   []Cut          // each less its maximum over the neuron's range
 	Slopes []NeuronWeight // slopes in [0, 1] of the lines to put below unstable ReLUs
 }
 
@@ -64,7 +56,14 @@ type AtomWeight struct {
 	Weight
 }
 
-// A NeuronWeight is a multiplier or a slope of a ReLU or Max neuron.
+// A Cut is Argument·z + Output·relu(z), where z is the argument of a ReLU or Max
+// neuron. The weights may have any sign.
+type Cut struct {
+	Neuron           nn.Element
+	Argument, Output Weight
+}
+
+// A NeuronWeight is a slope for a ReLU or Max neuron.
 type NeuronWeight struct {
 	Neuron nn.Element
 	Weight

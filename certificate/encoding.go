@@ -1,0 +1,269 @@
+package certificate
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"math/bits"
+
+	"proofmap/nn"
+	"proofmap/query"
+)
+
+// Version is the first byte of an encoded proof. docs/certificates.md has the layout.
+const Version = 1
+
+// A step's first byte holds its rule, these flags, and its number of
+// refutations, or manyRefutations if that follows as a varint.
+const (
+	ruleMask         = 3
+	backwardFlag     = 4
+	refutationsShift = 3
+	manyRefutations  = 31
+)
+
+// A number's first byte is k for k/128, up to 1, or one of these tags.
+const (
+	tagFloat32 = 129 + iota
+	tagFloat64
+	tagFraction
+	tagNegativeFraction
+)
+
+// maxIntegerBytes limits a fraction's two parts, since reducing it takes
+// quadratic time. It admits a Farkas multiplier of thousands of float64 rows.
+const maxIntegerBytes = 1 << 16
+
+// Encode writes a proof in its stored form.
+func Encode(p Proof) []byte {
+	out := append(make([]byte, 0, 8+6*len(p)), Version)
+	out = appendCount(out, len(p))
+	for i := range p {
+		out = appendStep(out, &p[i])
+	}
+	return out
+}
+
+func appendCount(out []byte, n int) []byte { return binary.AppendUvarint(out, uint64(n)) }
+
+func appendStep(out []byte, s *Step) []byte {
+	head := byte(s.Rule)&ruleMask | byte(min(len(s.Refutations), manyRefutations))<<refutationsShift
+	if s.Backward {
+		head |= backwardFlag
+	}
+	out = append(out, head)
+	if len(s.Refutations) >= manyRefutations {
+		out = appendCount(out, len(s.Refutations))
+	}
+	switch s.Rule {
+	case SplitInput:
+		out = appendWeight(appendCount(out, s.Input), Weight{Value: s.At})
+	case SplitNeuron:
+		out = appendNeuron(out, s.Neuron, new(nn.Element))
+	case SplitCase:
+		out = appendCount(out, int(s.Case))
+	}
+	for _, c := range s.Refutations {
+		out = appendCount(out, len(c.Atoms))
+		for _, a := range c.Atoms {
+			out = appendWeight(appendCount(out, int(a.Atom)), a.Weight)
+		}
+		var last nn.Element
+		out = appendCount(out, len(c.Cuts))
+		for _, cut := range c.Cuts {
+			out = appendWeight(appendWeight(appendNeuron(out, cut.Neuron, &last), cut.Argument), cut.Output)
+		}
+		out = appendCount(out, len(c.Slopes))
+		for _, slope := range c.Slopes {
+			out = appendWeight(appendNeuron(out, slope.Neuron, &last), slope.Weight)
+		}
+	}
+	return out
+}
+
+// appendNeuron writes 2·(the step from the last index) within a node, and else
+// 2·node + 1 and the index, so that a list in order takes a byte for most.
+func appendNeuron(out []byte, e nn.Element, last *nn.Element) []byte {
+	if e.Node == last.Node && e.Index >= last.Index {
+		out = appendCount(out, 2*int(e.Index-last.Index))
+	} else {
+		out = appendCount(appendCount(out, 2*int(e.Node)+1), int(e.Index))
+	}
+	*last = e
+	return out
+}
+
+func appendWeight(out []byte, w Weight) []byte {
+	if w.Exact != nil {
+		tag := byte(tagFraction)
+		if w.Exact.Sign() < 0 {
+			tag = tagNegativeFraction
+		}
+		out = append(out, tag)
+		for _, part := range []*big.Int{w.Exact.Num(), w.Exact.Denom()} {
+			digits := part.Bytes()
+			out = append(appendCount(out, len(digits)), digits...)
+		}
+		return out
+	}
+	switch k := w.Value * 128; {
+	case 0 <= k && k <= 128 && k == math.Trunc(k):
+		return append(out, byte(k))
+	case float64(float32(w.Value)) == w.Value:
+		return binary.LittleEndian.AppendUint32(append(out, tagFloat32), math.Float32bits(float32(w.Value)))
+	}
+	return binary.LittleEndian.AppendUint64(append(out, tagFloat64), math.Float64bits(w.Value))
+}
+
+// Decode reads a stored proof. Its numbers are finite and its indexes aren't
+// negative; whether they fit a task is for [Check] to say.
+func Decode(encoded []byte) (Proof, error) {
+	r := reader{rest: encoded}
+	if version := r.byte(); r.err == nil && version != Version {
+		return nil, fmt.Errorf("the certificate has format version %d, and this proofmap reads version %d", version, Version)
+	}
+	proof := list(&r, r.index(), r.step)
+	if len(r.rest) > 0 {
+		r.fail("bytes follow its last step")
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return proof, nil
+}
+
+// A reader gives zeros after its first error.
+type reader struct {
+	rest []byte
+	err  error
+}
+
+func (r *reader) fail(cause string) {
+	if r.rest = nil; r.err == nil {
+		r.err = errors.New("the certificate is damaged: " + cause)
+	}
+}
+
+func (r *reader) bytes(n int) []byte {
+	if n > len(r.rest) {
+		r.fail("it ends too soon")
+		return make([]byte, n)
+	}
+	taken := r.rest[:n]
+	r.rest = r.rest[n:]
+	return taken
+}
+
+func (r *reader) byte() byte { return r.bytes(1)[0] }
+
+func (r *reader) index() int {
+	n, size := binary.Uvarint(r.rest)
+	switch {
+	case size == 0:
+		r.fail("it ends too soon")
+	case size < 0 || bits.Len64(n) > 31:
+		r.fail("an index is out of range")
+	default:
+		r.rest = r.rest[size:]
+		return int(n)
+	}
+	return 0
+}
+
+// list reads n items. Each takes a byte or more, which bounds the memory.
+func list[T any](r *reader, n int, item func() T) []T {
+	if n > len(r.rest) {
+		r.fail("it ends too soon")
+	}
+	if n == 0 || r.err != nil {
+		return nil
+	}
+	items := make([]T, n)
+	for i := 0; i < n && r.err == nil; i++ {
+		items[i] = item()
+	}
+	return items
+}
+
+func (r *reader) step() Step {
+	head := r.byte()
+	s := Step{Rule: Rule(head & ruleMask), Backward: head&backwardFlag != 0}
+	refutations := int(head >> refutationsShift)
+	if refutations == manyRefutations {
+		refutations = r.index()
+	}
+	switch s.Rule {
+	case SplitInput:
+		s.Input, s.At = r.index(), r.float(r.byte())
+	case SplitNeuron:
+		s.Neuron = r.neuron(new(nn.Element))
+	case SplitCase:
+		s.Case = query.PartID(r.index())
+	}
+	s.Refutations = list(r, refutations, r.combination)
+	return s
+}
+
+func (r *reader) combination() Combination {
+	var last nn.Element
+	return Combination{
+		Atoms:  list(r, r.index(), func() AtomWeight { return AtomWeight{query.PartID(r.index()), r.weight()} }),
+		Cuts:   list(r, r.index(), func() Cut { return Cut{r.neuron(&last), r.weight(), r.weight()} }),
+		Slopes: list(r, r.index(), func() NeuronWeight { return NeuronWeight{r.neuron(&last), r.weight()} }),
+	}
+}
+
+func (r *reader) neuron(last *nn.Element) nn.Element {
+	if code := r.index(); code%2 == 1 {
+		*last = nn.Element{Node: nn.NodeID(code / 2), Index: int32(r.index())}
+	} else if last.Index += int32(code / 2); last.Index < 0 {
+		r.fail("an index is out of range")
+	}
+	return *last
+}
+
+func (r *reader) weight() Weight {
+	tag := r.byte()
+	if tag != tagFraction && tag != tagNegativeFraction {
+		return Weight{Value: r.float(tag)}
+	}
+	num, den := r.integer(), r.integer()
+	if den.Sign() == 0 {
+		r.fail("a denominator is 0")
+		return Weight{}
+	}
+	if tag == tagNegativeFraction {
+		num.Neg(num)
+	}
+	return Weight{Exact: new(big.Rat).SetFrac(num, den)}
+}
+
+func (r *reader) integer() *big.Int {
+	size := r.index()
+	if size > maxIntegerBytes {
+		r.fail("a fraction is too long")
+		size = 0
+	}
+	return new(big.Int).SetBytes(r.bytes(size))
+}
+
+func (r *reader) float(tag byte) float64 {
+	x := math.NaN()
+	switch {
+	case tag < tagFloat32:
+		return float64(tag) / 128
+	case tag == tagFloat32:
+		x = float64(math.Float32frombits(binary.LittleEndian.Uint32(r.bytes(4))))
+	case tag == tagFloat64:
+		x = math.Float64frombits(binary.LittleEndian.Uint64(r.bytes(8)))
+	}
+	if !finite(x) {
+		r.fail("a number is not finite")
+		return 0
+	}
+	return x
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
