@@ -5,3 +5,7 @@
 // at start-up. The versions may differ in rounding, within the error that each
 // kernel states.
 package kernel
+
+//go:generate go run ./gen -family product -pkg kernel -out product_gen_amd64.s -stubs product_gen_amd64.go
+//go:generate go run ./gen -family rows -pkg kernel -out rows_gen_amd64.s -stubs rows_gen_amd64.go
+//go:generate go run ./gen -family elementwise -pkg kernel -out elementwise_gen_amd64.s -stubs elementwise_gen_amd64.go

@@ -32,6 +32,9 @@ type Mat struct {
 	Stride int
 }
 
+// From returns the view whose first element is (row, col).
+func (m Mat) From(row, col int) Mat { return Mat{m.Data[row*m.Stride+col:], m.Stride} }
+
 // Mode says what a product does with its destination.
 type Mode int
 
@@ -114,6 +117,37 @@ func productGo(c, a, b Mat, terms []Term, rows, cols, depth int, mode Mode) {
 	}
 }
 
+// A panelKernel computes all rows of some vectors of columns, of which the last
+// has tail lanes.
+type panelKernel func(c, a, b *float64, terms *int32, cStride, aStride, bStride, rows, tail, depth, accumulate int)
+
+// wideVectors is the width of the panel for products of one or two rows.
+const wideVectors = 8
+
+// panels holds the direct and the indirect kernels, by their number of vectors.
+type panels [2][wideVectors + 1]panelKernel
+
 func product(c, a, b Mat, terms []Term, rows, cols, depth int, mode Mode) {
-	productGo(c, a, b, terms, rows, cols, depth, mode)
+	set := active
+	if set.panels == nil {
+		productGo(c, a, b, terms, rows, cols, depth, mode)
+		return
+	}
+	kernels, list := &set.panels[0], (*int32)(nil)
+	if terms != nil {
+		kernels, list = &set.panels[1], &terms[0].A
+	}
+	for col := 0; col < cols; {
+		left := (cols - col + set.lanes - 1) >> set.laneBits
+		vectors := min(left, set.panelVectors)
+		if rows <= 2 && left >= wideVectors {
+			vectors = wideVectors
+		} else if left == 4 {
+			vectors = 2 // two even panels beat a full one and a thin one
+		}
+		width := min(cols-col, vectors*set.lanes)
+		kernels[vectors](&c.Data[col], &a.Data[0], &b.Data[col], list,
+			c.Stride, a.Stride, b.Stride, rows, width-(vectors-1)*set.lanes, depth, int(mode))
+		col += width
+	}
 }

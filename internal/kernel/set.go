@@ -1,0 +1,35 @@
+package kernel
+
+import (
+	"os"
+	"slices"
+)
+
+// An instructionSet holds one version of the kernels. Where a kernel is nil its
+// Go twin runs.
+type instructionSet struct {
+	name            string
+	lanes, laneBits int
+
+	panels       *panels
+	panelVectors int
+	peak         func(n int)
+
+	dotRows, absDotRows func(dst, a, x *float64, stride, rows, cols int)
+	scaleRows           func(dst, src, factors, shifts *float64, dstStride, srcStride, rows, cols int)
+	selectWindow        func(dst, src *float64, dstStride, srcStride, rows, count int, order uint64)
+
+	add, mul, div            binaryKernel
+	relu, exp, sigmoid, tanh unaryKernel
+}
+
+// sets holds the versions that this processor runs, the best first.
+var sets = append(vectorSets(), &instructionSet{name: "go"})
+
+// active is the best set, or the one that PROOFMAP_KERNEL names if it can run.
+var active = sets[max(0, slices.IndexFunc(sets, func(s *instructionSet) bool {
+	return s.name == os.Getenv("PROOFMAP_KERNEL")
+}))]
+
+// Name says which kernels are in use: "avx512", "avx2" or "go".
+func Name() string { return active.name }
