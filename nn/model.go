@@ -60,7 +60,13 @@ type Layer struct {
 	Port
 	Kind    string // in ONNX's words, such as "Gemm" or "Relu"
 	Weights int    // how many stored numbers it uses
+	// ChannelAxis is the axis of Shape that runs over channels or units, wherever
+	// the graph has moved it, or NoChannels.
+	ChannelAxis int
 }
+
+// NoChannels is the ChannelAxis of a layer that has none, such as a flattened image.
+const NoChannels = -1
 
 // A Model is a network as a file describes it, at a batch size of 1 where the
 // file leaves that open. The graph's input vector is its inputs, joined.

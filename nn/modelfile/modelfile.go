@@ -1,0 +1,41 @@
+// Package modelfile loads a network from a file of any supported format.
+package modelfile
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"proofmap/inputs"
+	"proofmap/nn"
+	"proofmap/nn/nnet"
+	"proofmap/nn/onnx"
+)
+
+// Load reads an NNet file if the name ends in .nnet, and otherwise an ONNX file.
+// Either may be gzipped. Normalize says whether to apply an NNet header's
+// normalisation; nil means that the user didn't choose.
+func Load(files *inputs.Set, name string, normalize *bool) (*nn.Model, error) {
+	content, err := files.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	path := files.Path(name)
+	if content, err = inputs.Gunzip(content); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if bytes.HasPrefix(content, []byte("version https://git-lfs")) {
+		return nil, fmt.Errorf("%s: this is a Git LFS pointer; fetch the model with git lfs pull", path)
+	}
+	switch extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")); extension {
+	case ".nnet":
+		return nnet.Parse(path, content, normalize)
+	case ".pt", ".pth", ".h5", ".keras", ".pb", ".tflite", ".safetensors":
+		return nil, fmt.Errorf("%s: %s files aren't supported; export the model to ONNX", path, extension)
+	}
+	if normalize != nil && *normalize {
+		return nil, fmt.Errorf("%s: normalize applies only to NNet files, whose header holds a normalisation", path)
+	}
+	return onnx.Parse(files, name, content)
+}

@@ -1,0 +1,159 @@
+package onnx
+
+import (
+	"math"
+
+	"proofmap/nn"
+	"proofmap/nn/onnx/internal/onnxpb"
+)
+
+// This file is the arithmetic with which exporters work out shapes.
+
+func vector(kind onnxpb.DataType, values []float64) tensor {
+	return known(nn.Shape{len(values)}, values).typed(kind)
+}
+
+func (c *call) constant() tensor {
+	if a := c.attribute("value", onnxpb.Attribute_TENSOR); a != nil {
+		return c.decode(a.T)
+	}
+	if a := c.attribute("sparse_value", onnxpb.Attribute_SPARSE_TENSOR); a != nil {
+		return c.decodeSparse(a.SparseTensor)
+	}
+	if a := c.attribute("value_float", onnxpb.Attribute_FLOAT); a != nil {
+		return scalar(float64(a.GetF())).typed(onnxpb.DataType_FLOAT)
+	}
+	if a := c.attribute("value_int", onnxpb.Attribute_INT); a != nil {
+		return scalar(float64(a.GetI())).typed(onnxpb.DataType_INT64)
+	}
+	if a := c.attribute("value_floats", onnxpb.Attribute_FLOATS); a != nil {
+		return vector(onnxpb.DataType_FLOAT, toFloats(a.Floats))
+	}
+	a := c.attribute("value_ints", onnxpb.Attribute_INTS)
+	if a == nil && len(c.unread) == 0 {
+		c.refuse("it has no value")
+	}
+	return vector(onnxpb.DataType_INT64, toFloats(a.GetInts()))
+}
+
+// shapeArg reads an argument that gives the shape of a new tensor.
+func (c *call) shapeArg(i int) nn.Shape {
+	shape := toInts(c.numbers(c.arg(i)))
+	c.reserve(shape...)
+	return shape
+}
+
+func (c *call) constantOfShape() tensor {
+	value := scalar(0).typed(onnxpb.DataType_FLOAT)
+	if a := c.attribute("value", onnxpb.Attribute_TENSOR); a != nil {
+		value = c.decode(a.T)
+	}
+	if value.size() != 1 {
+		c.refuse("attribute \"value\" has %d elements, but needs one", value.size())
+	}
+	return c.broadcast(value.as(), c.shapeArg(0)).typed(value.kind)
+}
+
+func (c *call) shapeOf() tensor {
+	shape := c.arg(0).shape
+	start, end := clamp(c.integer("start", 0), len(shape), 0, len(shape)), clamp(c.integer("end", len(shape)), len(shape), 0, len(shape))
+	return vector(onnxpb.DataType_INT64, toFloats(shape[start:max(start, end)]))
+}
+
+// clamp resolves a position that may count from the end, and keeps it in [lo, hi].
+func clamp(position, extent, lo, hi int) int {
+	if position < 0 {
+		position += extent
+	}
+	return min(max(position, lo), hi)
+}
+
+func (c *call) sizeOf() tensor { return scalar(float64(c.arg(0).size())).typed(onnxpb.DataType_INT64) }
+
+func (c *call) rangeOf() tensor {
+	c.irrelevant("stash_type")
+	n := c.reserve(max(toInt(math.Ceil((c.single(1)-c.single(0))/c.single(2))), 0))
+	return c.add(c.mul(known(nn.Shape{n}, toFloats(count(n))), c.arg(2).as()), c.arg(0).as())
+}
+
+// branch lowers the branch of an If that its constant condition chooses.
+func (c *call) branch() tensor {
+	graph, other := c.attribute("then_branch", onnxpb.Attribute_GRAPH).GetG(), c.attribute("else_branch", onnxpb.Attribute_GRAPH).GetG()
+	if c.single(0) == 0 {
+		graph = other
+	}
+	if len(graph.GetOutput()) == 0 {
+		c.refuse("its branch has no output")
+	}
+	names := c.newScope(graph, c.scope)
+	outputs := apply(graph.Output, func(info *onnxpb.ValueInfo) tensor { return c.lookUp(names, info.Name) })
+	c.further = outputs[1:]
+	return outputs[0]
+}
+
+// cast changes nothing between floating-point types, which all stand for the reals.
+func (c *call) cast() tensor {
+	c.irrelevant("saturate", "round_mode") // they concern 8-bit floats
+	x, to := c.arg(0), onnxpb.DataType(c.integer("to", 0))
+	if c.source.OpType == "CastLike" {
+		to = c.arg(1).kind
+	}
+	width, fromBits := encoding(to)
+	switch {
+	case width == 0:
+		c.refuse("attribute to=%v isn't supported", to)
+	case to == onnxpb.DataType_BOOL:
+		x = known(x.shape, apply(c.numbers(x), func(v float64) float64 { return truth(v != 0) }))
+	case width < 8 && !isFloat(to):
+		wrap := func(v float64) float64 { return fromBits(uint64(int64(v)) & (1<<(8*width) - 1)) }
+		x = known(x.shape, apply(c.numbers(x), wrap))
+	case !isFloat(to):
+		x = known(x.shape, c.numbers(x))
+	}
+	return x.typed(to)
+}
+
+func truth(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func rounding(f func(float64) float64) lowering {
+	return func(c *call) tensor {
+		c.reserve(c.arg(0).shape...)
+		return known(c.arg(0).shape, apply(c.numbers(c.arg(0)), f))
+	}
+}
+
+// pairwise applies f to the elements of two constant arguments.
+func (c *call) pairwise(f func(x, y float64) float64) tensor {
+	x, y := c.operands()
+	x, y = c.align(known(x.shape, c.numbers(x)), known(y.shape, c.numbers(y)))
+	values := make([]float64, x.size())
+	for i := range values {
+		values[i] = f(x.values[i], y.values[i])
+	}
+	return known(x.shape, values)
+}
+
+func predicate(holds func(x, y float64) bool) lowering {
+	return func(c *call) tensor {
+		return c.pairwise(func(x, y float64) float64 { return truth(holds(x, y)) }).typed(onnxpb.DataType_BOOL)
+	}
+}
+
+func (c *call) mod() tensor {
+	signOfDividend := c.flag("fmod")
+	return c.pairwise(func(x, y float64) float64 {
+		if y == 0 {
+			c.refuse("it divides by a constant 0")
+		}
+		rest := math.Mod(x, y)
+		if !signOfDividend && rest*y < 0 {
+			rest += y
+		}
+		return rest
+	})
+}

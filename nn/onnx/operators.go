@@ -1,0 +1,220 @@
+package onnx
+
+import (
+	"math"
+
+	"proofmap/nn"
+)
+
+// A lowering returns an operator's first output.
+type lowering func(*call) tensor
+
+// operator returns nil for an operator that isn't supported. It is a switch
+// because a map would be built at the start of every process.
+func operator(name string) lowering {
+	for _, family := range [...]func(string) lowering{layerOperator, elementwiseOperator, movementOperator, constantOperator} {
+		if lower := family(name); lower != nil {
+			return lower
+		}
+	}
+	return nil
+}
+
+func layerOperator(name string) lowering {
+	switch name {
+	case "Gemm":
+		return (*call).gemm
+	case "MatMul":
+		return (*call).matMul
+	case "Conv", "ConvTranspose":
+		return (*call).conv
+	case "AveragePool", "MaxPool":
+		return (*call).pool
+	case "GlobalAveragePool":
+		return globalPool((*builder).mean)
+	case "GlobalMaxPool":
+		return globalPool((*builder).greatest)
+	case "ReduceSum":
+		return reduction((*builder).sum)
+	case "ReduceMean":
+		return reduction((*builder).mean)
+	case "ReduceMax":
+		return reduction((*builder).greatest)
+	case "ReduceMin":
+		return reduction((*builder).least)
+	case "ReduceProd":
+		return reduction((*builder).product)
+	case "ReduceSumSquare":
+		return reduction((*builder).sumOfSquares)
+	case "ReduceL1":
+		return reduction((*builder).normL1)
+	case "ReduceL2":
+		return reduction((*builder).normL2)
+	case "Softmax":
+		return (*call).softmax
+	case "BatchNormalization":
+		return (*call).batchNormalization
+	case "InstanceNormalization", "GroupNormalization":
+		return (*call).groupNormalization
+	case "LayerNormalization", "RMSNormalization":
+		return (*call).layerNormalization
+	case "LpNormalization":
+		return (*call).lpNormalization
+	case "Resize", "Upsample":
+		return (*call).resize
+	}
+	return nil
+}
+
+func elementwiseOperator(name string) lowering {
+	switch name {
+	case "Add":
+		return arithmetic((*builder).add)
+	case "Sub":
+		return arithmetic((*builder).sub)
+	case "Mul":
+		return arithmetic((*builder).mul)
+	case "Div":
+		return arithmetic((*builder).div)
+	case "Pow":
+		return arithmetic((*builder).pow)
+	case "Sum":
+		return variadic((*builder).add)
+	case "Max":
+		return variadic((*builder).max)
+	case "Min":
+		return variadic((*builder).min)
+	case "Mean":
+		return func(c *call) tensor { return c.div(variadic((*builder).add)(c), scalar(float64(len(c.args)))) }
+	case "Neg":
+		return func(c *call) tensor { return c.neg(c.arg(0)) }
+	case "Abs":
+		return func(c *call) tensor { return c.abs(c.arg(0)) }
+	case "Reciprocal":
+		return func(c *call) tensor { return c.div(scalar(1), c.arg(0)) }
+	case "Relu":
+		return primitive(nn.ReLU)
+	case "Sigmoid":
+		return primitive(nn.Sigmoid)
+	case "Tanh":
+		return primitive(nn.Tanh)
+	case "Exp":
+		return primitive(nn.Exp)
+	case "Sqrt":
+		return primitive(nn.Sqrt)
+	case "LeakyRelu":
+		return func(c *call) tensor { return c.leaky(c.arg(0), c.float("alpha", 0.01)) }
+	case "PRelu":
+		return (*call).pRelu
+	case "Clip":
+		return (*call).clip
+	case "HardSigmoid":
+		return (*call).hardSigmoid
+	case "HardSwish":
+		return (*call).hardSwish
+	case "Swish":
+		return (*call).swish
+	case "Softsign":
+		return (*call).softsign
+	case "Elu":
+		return func(c *call) tensor { return c.elu(c.arg(0), c.float("alpha", 1)) }
+	case "Selu":
+		return (*call).selu
+	case "Celu":
+		return (*call).celu
+	}
+	return nil
+}
+
+func movementOperator(name string) lowering {
+	switch name {
+	case "Identity":
+		return func(c *call) tensor { return c.arg(0) }
+	case "Dropout":
+		return (*call).dropout
+	case "Cast", "CastLike":
+		return (*call).cast
+	case "Reshape":
+		return (*call).reshape
+	case "Flatten":
+		return (*call).flatten
+	case "Squeeze":
+		return (*call).squeeze
+	case "Unsqueeze":
+		return (*call).unsqueeze
+	case "Transpose":
+		return (*call).transpose
+	case "Expand":
+		return (*call).expand
+	case "Tile":
+		return (*call).tile
+	case "Slice":
+		return (*call).slice
+	case "Split":
+		return (*call).split
+	case "Concat":
+		return (*call).concat
+	case "Gather":
+		return (*call).gather
+	case "GatherElements":
+		return (*call).gatherElements
+	case "GatherND":
+		return (*call).gatherND
+	case "ScatterND":
+		return (*call).scatterND
+	case "Pad":
+		return (*call).pad
+	case "DepthToSpace":
+		return (*call).depthToSpace
+	case "SpaceToDepth":
+		return (*call).spaceToDepth
+	case "Where":
+		return (*call).where
+	}
+	return nil
+}
+
+// constantOperator holds the operators that make constants, or take only constants.
+func constantOperator(name string) lowering {
+	switch name {
+	case "Constant":
+		return (*call).constant
+	case "ConstantOfShape":
+		return (*call).constantOfShape
+	case "Shape":
+		return (*call).shapeOf
+	case "Size":
+		return (*call).sizeOf
+	case "Range":
+		return (*call).rangeOf
+	case "If":
+		return (*call).branch
+	case "Mod":
+		return (*call).mod
+	case "Floor":
+		return rounding(math.Floor)
+	case "Ceil":
+		return rounding(math.Ceil)
+	case "Round":
+		return rounding(math.RoundToEven)
+	case "Not":
+		return rounding(func(x float64) float64 { return truth(x == 0) })
+	case "Equal":
+		return predicate(func(x, y float64) bool { return x == y })
+	case "Less":
+		return predicate(func(x, y float64) bool { return x < y })
+	case "LessOrEqual":
+		return predicate(func(x, y float64) bool { return x <= y })
+	case "Greater":
+		return predicate(func(x, y float64) bool { return x > y })
+	case "GreaterOrEqual":
+		return predicate(func(x, y float64) bool { return x >= y })
+	case "And":
+		return predicate(func(x, y float64) bool { return x != 0 && y != 0 })
+	case "Or":
+		return predicate(func(x, y float64) bool { return x != 0 || y != 0 })
+	case "Xor":
+		return predicate(func(x, y float64) bool { return (x != 0) != (y != 0) })
+	}
+	return nil
+}

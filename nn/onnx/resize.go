@@ -1,0 +1,175 @@
+package onnx
+
+import (
+	"math/big"
+	"slices"
+
+	"proofmap/nn"
+	"proofmap/nn/onnx/internal/onnxpb"
+)
+
+// A stretch is how one axis is resized.
+type stretch struct {
+	axis, in, out int
+	scale         *big.Rat
+}
+
+func (c *call) resize() tensor {
+	x := c.arg(0)
+	linear := c.choice("mode", "nearest", "linear", "bilinear") != "nearest"
+	transform, rounding := "asymmetric", "legacy"
+	if c.source.OpType == "Resize" && c.opset >= 11 {
+		transform = c.choice("coordinate_transformation_mode",
+			"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn")
+		rounding = c.choice("nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
+		// These concern cubic and cropping modes. Between two neighbours, leaving
+		// out the one outside is the same as repeating the edge.
+		c.irrelevant("cubic_coeff_a", "extrapolation_value", "exclude_outside")
+		if c.flag("antialias") {
+			c.refuse("attribute antialias=1 isn't supported")
+		}
+	}
+	stretches := slices.DeleteFunc(c.stretches(x.shape), func(s stretch) bool { return s.scale.Cmp(whole(1)) == 0 })
+	if linear {
+		for _, s := range stretches {
+			x = c.interpolate(x, s, transform)
+		}
+		return x
+	}
+	axes := offsets(x.shape)
+	for _, s := range stretches {
+		axes[s.axis] = choose(axes[s.axis], apply(count(s.out), func(i int) int { return s.nearest(s.source(i, transform), rounding) }))
+	}
+	return c.arrange(x, axes)
+}
+
+func whole(n int) *big.Rat { return big.NewRat(int64(n), 1) }
+
+// stretches reads the scales or the sizes, from wherever the opset keeps them.
+func (c *call) stretches(shape nn.Shape) []stretch {
+	axes := c.axes(c.integers("axes"), len(shape))
+	policy := c.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
+	scales, sizes := toFloats(c.attribute("scales", onnxpb.Attribute_FLOATS).GetFloats()), []int(nil)
+	at := 2
+	if c.source.OpType == "Upsample" || c.opset < 11 {
+		at = 1
+	}
+	if c.has(at) {
+		scales = c.finite(c.numbers(c.arg(at)))
+	}
+	if c.has(3) {
+		sizes = toInts(c.numbers(c.arg(3)))
+	}
+	if len(scales)+len(sizes) != len(axes) || len(scales)*len(sizes) != 0 || shape.Size() == 0 {
+		c.refuse("scales %v and sizes %v don't fit shape %v", scales, sizes, shape)
+	}
+	stretches := make([]stretch, len(axes))
+	for i, axis := range axes {
+		s := stretch{axis: axis, in: shape[axis]}
+		if len(sizes) > 0 {
+			s.out, s.scale = sizes[i], big.NewRat(int64(sizes[i]), int64(s.in))
+		} else {
+			// In float32, as in a runtime, 10 × 0.7 is 7.
+			s.out, s.scale = toInt(float64(float32(s.in)*float32(scales[i]))), new(big.Rat).SetFloat64(scales[i])
+		}
+		stretches[i] = s
+	}
+	if len(sizes) > 0 && policy != "stretch" {
+		keepAspectRatio(stretches, policy)
+	}
+	resized := slices.Clone(shape)
+	for _, s := range stretches {
+		if resized[s.axis] = s.out; s.out < 1 {
+			c.refuse("axis %d would have size %d", s.axis, s.out)
+		}
+	}
+	c.reserve(resized...)
+	return stretches
+}
+
+func keepAspectRatio(stretches []stretch, policy string) {
+	byScale := func(a, b stretch) int { return a.scale.Cmp(b.scale) }
+	scale := slices.MinFunc(stretches, byScale).scale
+	if policy == "not_smaller" {
+		scale = slices.MaxFunc(stretches, byScale).scale
+	}
+	for i, s := range stretches {
+		out := new(big.Rat).Mul(scale, whole(s.in))
+		stretches[i].out, stretches[i].scale = floor(out.Add(out, big.NewRat(1, 2))), scale
+	}
+}
+
+func floor(x *big.Rat) int { return int(new(big.Int).Div(x.Num(), x.Denom()).Int64()) }
+
+// source returns the exact place on the input axis that output i comes from.
+func (s stretch) source(i int, transform string) *big.Rat {
+	at, half := whole(i), big.NewRat(1, 2)
+	switch {
+	case s.out == 1 && (transform == "align_corners" || transform == "pytorch_half_pixel"):
+	case transform == "align_corners":
+		at.SetFrac64(int64(i*(s.in-1)), int64(s.out-1))
+	case transform == "asymmetric":
+		at.Quo(at, s.scale)
+	case transform == "tf_half_pixel_for_nn":
+		at.Quo(at.Add(at, half), s.scale)
+	case transform == "half_pixel_symmetric": // the two centres coincide
+		at.Quo(at.Sub(at, big.NewRat(int64(s.out-1), 2)), s.scale)
+		at.Add(at, big.NewRat(int64(s.in-1), 2))
+	default:
+		at.Sub(at.Quo(at.Add(at, half), s.scale), half)
+	}
+	switch {
+	case at.Sign() < 0:
+		return whole(0)
+	case at.Cmp(whole(s.in-1)) > 0:
+		return whole(s.in - 1)
+	}
+	return at
+}
+
+func (s stretch) nearest(at *big.Rat, rounding string) int {
+	below := floor(at)
+	fraction := new(big.Rat).Sub(at, whole(below))
+	var up bool
+	switch rounding {
+	case "round_prefer_floor":
+		up = fraction.Cmp(big.NewRat(1, 2)) > 0
+	case "round_prefer_ceil":
+		up = fraction.Cmp(big.NewRat(1, 2)) >= 0
+	case "ceil":
+		up = fraction.Sign() > 0
+	case "legacy": // before opset 11
+		up = fraction.Sign() > 0 && s.scale.Cmp(whole(1)) < 0
+	}
+	if up {
+		return below + 1
+	}
+	return below
+}
+
+// interpolate resizes one axis linearly. At p/q of the way from a to b, the
+// value is ((q − p)·a + p·b) / q.
+func (c *call) interpolate(x tensor, s stretch, transform string) tensor {
+	below, p, q := make([]int, s.out), make([]int, s.out), make([]int, s.out)
+	for i := range below {
+		at := s.source(i, transform)
+		below[i] = floor(at)
+		at.Sub(at, whole(below[i]))
+		if at.Denom().BitLen() > 53 {
+			c.refuse("the scale of axis %d is too fine to interpolate exactly", s.axis)
+		}
+		p[i], q[i] = int(at.Num().Int64()), int(at.Denom().Int64())
+	}
+	axes, stride := offsets(x.shape), x.shape[s.axis+1:].Size()
+	axes[s.axis] = choose(axes[s.axis], below)
+	index := c.table(axes)
+	divisors := apply(count(len(index)), func(i int) int { return q[i/stride%s.out] })
+	return c.weighted(x, divisors, func(row []nn.Entry, i int) []nn.Entry {
+		along := p[i/stride%s.out]
+		row = append(row, nn.Entry{Col: index[i], Weight: float64(divisors[i] - along)})
+		if along != 0 {
+			row = append(row, nn.Entry{Col: index[i] + int32(stride), Weight: float64(along)})
+		}
+		return row
+	}).as(extents(axes)...)
+}
