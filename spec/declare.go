@@ -1,0 +1,166 @@
+package spec
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"proofmap/data"
+	"proofmap/nn"
+	"proofmap/nn/modelfile"
+	"proofmap/query"
+)
+
+// The keys of a spec's maps.
+var (
+	declaringSections = []string{"networks", "tensors", "variables", "let"}
+	sectionKeys       = []string{"networks", "tensors", "variables", "let", "assume", "prove", "show"}
+	variableKeys      = []string{"range", "cells", "values", "size", "unit"}
+	showKeys          = []string{"value", "shape"}
+	fileKeys          = map[string][]string{"networks": {"file", "normalize"}, "tensors": {"file"}}
+)
+
+func checkSections(root *item) error {
+	if err := root.checkKeys(`"variables: …" and "prove: …" on lines of their own`, sectionKeys...); err != nil {
+		return err
+	}
+	for _, key := range declaringSections {
+		if section := root.get(key); section != nil && section.kind != mapItem && !section.isEmpty() {
+			return section.errorf("%s must be a map, with an indented \"name: …\" on each line", key)
+		}
+	}
+	if len(root.get("variables").entries()) == 0 {
+		return root.errorf("the spec has no variables; add some, such as variables: {d: {range: [0, 1], cells: 10}}")
+	}
+	return nil
+}
+
+func (c *compiler) spec(root *item) (*Spec, error) {
+	if err := c.declare(root); err != nil {
+		return nil, err
+	}
+	grid, err := c.grid(root.get("variables"))
+	if err != nil {
+		return nil, err
+	}
+	s := &Spec{Grid: grid, Graph: c.graph}
+	for _, entry := range root.get("let").entries() {
+		v, err := c.lookUp(entry.key)
+		if err != nil {
+			return nil, err
+		}
+		s.reported = append(s.reported, namedValue{entry.key, v})
+		if v.kind == numbers {
+			s.Values = append(s.Values, nn.Port{Name: entry.key, Shape: v.shape, Node: v.node})
+		}
+	}
+	if s.Assume, s.Assumption, err = c.claim(s, root.get("assume")); err != nil {
+		return nil, err
+	}
+	var prove *query.Formula
+	if prove, s.Property, err = c.claim(s, root.get("prove")); err != nil {
+		return nil, err
+	}
+	if s.Show, err = c.show(s, root.get("show")); err != nil {
+		return nil, err
+	}
+	if prove != nil {
+		s.Query = query.New(c.graph, grid.Domain(), s.Assume, prove)
+	}
+	return s, nil
+}
+
+// declare enters every name, and reads the networks and tensors.
+func (c *compiler) declare(root *item) error {
+	for _, section := range declaringSections {
+		for _, entry := range root.get(section).entries() {
+			if err := checkName(entry.key); err != nil {
+				return entry.wrap(err)
+			}
+			if first := c.names[entry.key]; first != nil {
+				return entry.errorf("%s is already defined under %s, at %s; rename one of them", entry.key, first.section, first.source.place)
+			}
+			b := &binding{section: section, source: entry}
+			c.names[entry.key], c.order = b, append(c.order, entry.key)
+			if keys := fileKeys[section]; keys != nil {
+				if err := c.readFile(b, keys); err != nil {
+					return entry.wrap(err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *compiler) readFile(b *binding, keys []string) error {
+	entry := b.source.expanded("file")
+	if err := entry.checkKeys("{file: NAME}, or just a file name", keys...); err != nil {
+		return err
+	}
+	file := entry.get("file")
+	if file == nil || file.kind != scalarItem || file.isEmpty() {
+		return fmt.Errorf("%s needs a file name, relative to the spec", entry.key)
+	}
+	if b.section == "tensors" {
+		return file.wrap(c.readTensor(b, file.text))
+	}
+	if functionCalled(entry.key) != nil {
+		return fmt.Errorf("%s is a built-in function; give the network another name", entry.key)
+	}
+	var normalize *bool
+	if choice := entry.get("normalize"); choice != nil {
+		word := strings.ToLower(choice.text)
+		if word != "true" && word != "false" {
+			return choice.errorf("normalize must be true or false")
+		}
+		normalize = new(word == "true")
+	}
+	var err error
+	b.model, err = modelfile.Load(c.files, file.text, normalize)
+	return file.wrap(err)
+}
+
+func (c *compiler) readTensor(b *binding, name string) error {
+	content, err := c.files.Read(name)
+	if err != nil {
+		return err
+	}
+	array, err := data.ReadArray(content)
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.files.Path(name), err)
+	}
+	if len(array.Values) == 0 {
+		return fmt.Errorf("%s: the array is empty", c.files.Path(name))
+	}
+	if i := slices.IndexFunc(array.Values, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }); i >= 0 {
+		return fmt.Errorf("%s: element %d is %v; a tensor must be finite", c.files.Path(name), i, array.Values[i])
+	}
+	c.graph.Layer = b.source.key
+	b.value = &value{node: c.graph.Const(array.Values...), shape: array.Shape}
+	return nil
+}
+
+// claim compiles assume or prove, which may be absent. A list is a conjunction.
+func (c *compiler) claim(s *Spec, entry *item) (*query.Formula, string, error) {
+	if entry == nil {
+		return nil, "", nil
+	}
+	c.graph.Layer = entry.key
+	v, err := c.compile(entry)
+	if err != nil {
+		return nil, "", err
+	}
+	if v.kind != condition {
+		return nil, "", entry.errorf("%s must be a condition, such as abs(error) < 0.1, and this is %s", entry.key, v.kind)
+	}
+	s.reported = append(s.reported, namedValue{entry.key, v})
+	if entry.kind == scalarItem {
+		return v.formula, oneLine(entry.text), nil
+	}
+	parts := make([]string, len(entry.children))
+	for i, child := range entry.children {
+		parts[i] = "(" + oneLine(child.text) + ")"
+	}
+	return v.formula, strings.Join(parts, " and "), nil
+}

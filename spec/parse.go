@@ -1,0 +1,92 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.starlark.net/syntax"
+)
+
+// oneLine drops an expression's comments and line breaks.
+func oneLine(text string) string {
+	var words []string
+	for line := range strings.Lines(text) {
+		code, _, _ := strings.Cut(line, "#")
+		words = append(words, strings.Fields(code)...)
+	}
+	return strings.Join(words, " ")
+}
+
+const powerHint = "there is no power operator: for x^2 write x*x, and for 10^-3 write 1e-3"
+
+// spellings pairs habits from other languages with what works here.
+var spellings = []struct{ habit, hint string }{
+	{"&", "for a && b write a and b"},
+	{"|", "for a || b write a or b, and for |x| write abs(x)"},
+	{"**", powerHint},
+	{"^", powerHint},
+	{"²", powerHint},
+	{"=>", "for a => b write implies(a, b), and for \"at least\" write >="},
+	{"->", "for a -> b write implies(a, b)"},
+	{"=<", "for =< write <="},
+	{"<>", "for <> write !="},
+	{"≤", "for ≤ write <="},
+	{"≥", "for ≥ write >="},
+	{"≠", "for ≠ write !="},
+	{"−", "write the minus sign as the hyphen -"},
+	{"×", "for × write *"},
+	{"·", "for · write *"},
+	{"~", "for ~a write not a"},
+	{"@", "for a @ b write sum(a*b)"},
+	{" AND ", "for AND write and"},
+	{" OR ", "for OR write or"},
+	{"NOT ", "for NOT write not"},
+}
+
+// parseExpression parses one line of text.
+func parseExpression(text string) (syntax.Expr, error) {
+	expr, err := new(syntax.FileOptions).ParseExpr("", text, 0)
+	if failure, ok := errors.AsType[syntax.Error](err); ok {
+		return nil, fmt.Errorf("can't read %s: %s", quoted(text), hint(text, failure.Msg))
+	}
+	return expr, err
+}
+
+// hint returns the spelling that works for text, or else the parser's message.
+func hint(text, message string) string {
+	for _, s := range spellings {
+		if strings.Contains(text, s.habit) {
+			return s.hint
+		}
+	}
+	switch rest := strings.NewReplacer("==", "", "!=", "", "<=", "", ">=", "").Replace(text); {
+	case strings.Contains(message, "does not associate"):
+		return "comparisons don't chain: for a < b < c write a < b and b < c"
+	case strings.Contains(rest, "!"):
+		return "for !a write not a"
+	case strings.Contains(rest, "="):
+		return "for a = b write a == b"
+	case strings.Contains(message, "got identifier"):
+		return message + "; is an operator missing? For 2x write 2*x"
+	}
+	return message
+}
+
+// quoted shows the start of an expression in a message.
+func quoted(text string) string {
+	const most = 80
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+// checkName refuses a name that an expression couldn't mention.
+func checkName(name string) error {
+	expr, _ := parseExpression(name)
+	if ident, ok := expr.(*syntax.Ident); ok && ident.Name == name && truthCalled(name) == nil {
+		return nil
+	}
+	return fmt.Errorf("%q can't be a name: use letters, digits and _, start with a letter, and avoid Python's keywords", name)
+}
