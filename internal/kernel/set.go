@@ -15,6 +15,8 @@ type instructionSet struct {
 	panelVectors int
 	peak         func(n int)
 
+	adam func(w, gradient, mean, square *float64, n int, beta1, beta2, rate, epsilon, floor float64)
+
 	dotRows, absDotRows func(dst, a, x *float64, stride, rows, cols int)
 	scaleRows           func(dst, src, factors, shifts *float64, dstStride, srcStride, rows, cols int)
 	selectWindow        func(dst, src *float64, dstStride, srcStride, rows, count int, order uint64)

@@ -9,7 +9,7 @@ func vectorSets() []*instructionSet {
 		return nil
 	}
 	avx2 := &instructionSet{
-		name: "avx2", lanes: 4, laneBits: 2, panelVectors: 2, peak: peakAVX2,
+		name: "avx2", lanes: 4, laneBits: 2, panelVectors: 2, peak: peakAVX2, adam: adamAVX2,
 		panels: &panels{
 			{1: direct1AVX2, 2: direct2AVX2, wideVectors: direct8AVX2},
 			{1: indirect1AVX2, 2: indirect2AVX2, wideVectors: indirect8AVX2},
@@ -22,7 +22,7 @@ func vectorSets() []*instructionSet {
 		return []*instructionSet{avx2}
 	}
 	avx512 := &instructionSet{
-		name: "avx512", lanes: 8, laneBits: 3, panelVectors: 3, peak: peakAVX512,
+		name: "avx512", lanes: 8, laneBits: 3, panelVectors: 3, peak: peakAVX512, adam: adamAVX512,
 		panels: &panels{
 			{1: direct1AVX512, 2: direct2AVX512, 3: direct3AVX512, wideVectors: direct8AVX512},
 			{1: indirect1AVX512, 2: indirect2AVX512, 3: indirect3AVX512, wideVectors: indirect8AVX512},
