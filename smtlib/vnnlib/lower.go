@@ -1,0 +1,180 @@
+package vnnlib
+
+import (
+	"math/big"
+	"slices"
+
+	"proofmap/cells"
+	"proofmap/nn"
+	"proofmap/query"
+)
+
+// A source is a vector that comparisons read.
+type source int
+
+const (
+	outputs source = iota
+	logits         // what is ordered as the outputs are; see [nn.Graph.SameOrder]
+	freeInputs
+	sourceCount
+)
+
+// A network is a model with its fixed inputs as constants.
+type network struct {
+	graph   *nn.Graph
+	sources [sourceCount]nn.NodeID
+	places  []int32     // of each of the model's inputs among the free ones, or past them
+	fixed   cells.Point // as in [Problem]
+}
+
+func newNetwork(model *nn.Model, free []int, fixed cells.Point) network {
+	g := new(nn.Graph)
+	n := network{graph: g, places: slices.Repeat([]int32{-1}, len(fixed)), fixed: fixed}
+	for place, input := range free {
+		n.places[input] = int32(place)
+	}
+	var constants []*big.Rat
+	for input, place := range n.places {
+		if place < 0 {
+			n.places[input] = int32(len(free) + len(constants))
+			constants = append(constants, fixed[input])
+		}
+	}
+	x := g.Input(len(free))
+	if n.sources[freeInputs] = x; constants != nil {
+		x = g.Gather(g.Concat(x, g.Rational(constants...)), n.places)
+	}
+	roots := make([]nn.NodeID, len(model.Outputs))
+	for i, port := range model.Outputs {
+		roots[i] = port.Node
+	}
+	n.sources[outputs] = g.Concat(g.Embed(model.Graph, x, roots...)...)
+	n.sources[logits] = g.SameOrder(n.sources[outputs])
+	return n
+}
+
+// query returns the query whose violations are the points where f holds. A nil
+// f holds everywhere.
+func (n network) query(f *formula, domain cells.Box) *query.Query {
+	g := &nn.Graph{Nodes: slices.Clip(n.graph.Nodes), Inputs: n.graph.Inputs, Layer: "property"}
+	l := lowering{network: n, rowOf: map[*linear]int32{}, done: map[*formula]*query.Formula{}}
+	violation := query.All()
+	if f != nil {
+		violation = l.formula(f)
+	}
+	condition := query.NewCondition(violation)
+	if len(l.rows) > 0 {
+		values := l.values(g)
+		for i := range condition {
+			condition[i].Value.Node = values
+		}
+	}
+	return &query.Query{Graph: g, Violation: condition, Domain: domain}
+}
+
+// A lowering collects a formula's linear forms as the rows of one node.
+type lowering struct {
+	network
+	rows      [][]entry
+	constants []*big.Rat
+	used      [sourceCount]bool
+	rowOf     map[*linear]int32
+	done      map[*formula]*query.Formula
+}
+
+type entry struct {
+	source      source
+	index       int32
+	coefficient *big.Rat
+}
+
+func (l *lowering) formula(f *formula) *query.Formula {
+	if l.done[f] == nil {
+		if f.kind == query.Atom {
+			l.done[f] = l.atom(f)
+			return l.done[f]
+		}
+		lowered := &query.Formula{Kind: f.kind}
+		for _, arg := range f.args {
+			lowered.Args = append(lowered.Args, l.formula(arg))
+		}
+		l.done[f] = lowered
+	}
+	return l.done[f]
+}
+
+func (l *lowering) atom(f *formula) *query.Formula {
+	if _, done := l.rowOf[f.form]; !done {
+		row, constant := l.row(f.form)
+		switch {
+		case row == nil && f.relation.Holds(constant.Sign()):
+			return query.All()
+		case row == nil:
+			return query.Any()
+		}
+		l.rowOf[f.form] = int32(len(l.rows))
+		l.rows, l.constants = append(l.rows, row), append(l.constants, constant)
+	}
+	return &query.Formula{Value: nn.Element{Index: l.rowOf[f.form]}, Relation: f.relation}
+}
+
+// row finds the sources of a form's terms, and moves fixed inputs into its constant.
+func (l *lowering) row(form *linear) (row []entry, constant *big.Rat) {
+	ys := outputs
+	if t := form.terms; len(t) == 2 && t[0].output && form.constant.Sign() == 0 && new(big.Rat).Neg(t[0].coefficient).Cmp(t[1].coefficient) == 0 &&
+		l.sources[logits] != l.sources[outputs] {
+		ys = logits // only the order of two outputs matters
+	}
+	constant = new(big.Rat).Set(form.constant)
+	for _, t := range form.terms {
+		switch {
+		case t.output:
+			row = append(row, entry{ys, int32(t.index), t.coefficient})
+		case int(l.places[t.index]) < l.graph.Inputs:
+			row = append(row, entry{freeInputs, l.places[t.index], t.coefficient})
+		default:
+			constant.Add(constant, new(big.Rat).Mul(t.coefficient, l.fixed[t.index]))
+		}
+	}
+	for _, e := range row {
+		l.used[e.source] = true
+	}
+	return row, constant
+}
+
+// values adds the node that holds the rows. It is one matrix if the
+// coefficients are all floats, and else a sum of exact products.
+func (l *lowering) values(g *nn.Graph) nn.NodeID {
+	var parts []nn.NodeID
+	var offsets [sourceCount]int32
+	width := 0
+	for s, node := range l.sources {
+		if offsets[s] = int32(width); l.used[s] {
+			parts, width = append(parts, node), width+g.Size(node)
+		}
+	}
+	matrix, allFloats := nn.NewSparse(width), true
+	var columns []int32
+	var coefficients []*big.Rat
+	groups := make(nn.Groups, len(l.rows))
+	for i, row := range l.rows {
+		entries := make([]nn.Entry, len(row))
+		for j, e := range row {
+			weight, exact := e.coefficient.Float64()
+			entries[j], allFloats = nn.Entry{Col: offsets[e.source] + e.index, Weight: weight}, allFloats && exact
+			groups[i] = append(groups[i], int32(len(columns)))
+			columns, coefficients = append(columns, entries[j].Col), append(coefficients, e.coefficient)
+		}
+		matrix.AddRow(entries...)
+	}
+	x := g.Concat(parts...)
+	if allFloats {
+		x = g.Linear(matrix, nil, x)
+	} else {
+		x = g.Sum(g.Binary(nn.Mul, g.Gather(x, columns), g.Rational(coefficients...)), groups)
+	}
+	if slices.ContainsFunc(l.constants, func(c *big.Rat) bool { return c.Sign() != 0 }) {
+		x = g.Binary(nn.Add, x, g.Rational(l.constants...))
+	}
+	return x
+}
