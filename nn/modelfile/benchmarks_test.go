@@ -45,8 +45,12 @@ func TestOperatorsGiveTheRecordedOutputs(t *testing.T) {
 			if len(got) != len(want) {
 				t.Fatalf("%d outputs, want %d", len(got), len(want))
 			}
+			tolerance := 1e-5
+			if strings.HasSuffix(stem, "averagepool_2d_ceil_last_window_starts_on_pad") {
+				tolerance = 1e-4 // ONNX recorded this one to four decimals
+			}
 			for i, text := range want {
-				if v := must(strconv.ParseFloat(text, 64)); !(math.Abs(got[i]-v) <= 1e-4*(1+math.Abs(v))) {
+				if v := must(strconv.ParseFloat(text, 64)); !(math.Abs(got[i]-v) <= tolerance*(1+math.Abs(v))) {
 					t.Fatalf("output %d is %v, want %v", i, got[i], v)
 				}
 			}

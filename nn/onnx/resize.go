@@ -12,6 +12,9 @@ import (
 type stretch struct {
 	axis, in, out int
 	scale         *big.Rat
+	// A float32 scale such as 0.6 is a little off. In picking a neighbour, a
+	// runtime's float32 quotient forgives that, and so does this.
+	forgiving bool
 }
 
 func (c *call) resize() tensor {
@@ -38,6 +41,7 @@ func (c *call) resize() tensor {
 	}
 	axes := offsets(x.shape)
 	for _, s := range stretches {
+		s.forgiving = !c.has(3) || c.arg(3).size() == 0
 		axes[s.axis] = choose(axes[s.axis], apply(count(s.out), func(i int) int { return s.nearest(s.source(i, transform), rounding) }))
 	}
 	return c.arrange(x, axes)
@@ -109,20 +113,28 @@ func (s stretch) source(i int, transform string) *big.Rat {
 	case transform == "align_corners":
 		at.SetFrac64(int64(i*(s.in-1)), int64(s.out-1))
 	case transform == "asymmetric":
-		at.Quo(at, s.scale)
+		s.unscale(at)
 	case transform == "tf_half_pixel_for_nn":
-		at.Quo(at.Add(at, half), s.scale)
+		s.unscale(at.Add(at, half))
 	case transform == "half_pixel_symmetric": // the two centres coincide
-		at.Quo(at.Sub(at, big.NewRat(int64(s.out-1), 2)), s.scale)
+		s.unscale(at.Sub(at, big.NewRat(int64(s.out-1), 2)))
 		at.Add(at, big.NewRat(int64(s.in-1), 2))
 	default:
-		at.Sub(at.Quo(at.Add(at, half), s.scale), half)
+		at.Sub(s.unscale(at.Add(at, half)), half)
 	}
 	switch {
 	case at.Sign() < 0:
 		return whole(0)
 	case at.Cmp(whole(s.in-1)) > 0:
 		return whole(s.in - 1)
+	}
+	return at
+}
+
+func (s stretch) unscale(at *big.Rat) *big.Rat {
+	if at.Quo(at, s.scale); s.forgiving {
+		rounded, _ := at.Float32()
+		at.SetFloat64(float64(rounded))
 	}
 	return at
 }
