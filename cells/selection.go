@@ -63,13 +63,19 @@ func (*Selection) Type() string { return "list" }
 
 // Of returns the selected cells among count, in order.
 func (s *Selection) Of(count int) (iter.Seq[ID], error) {
-	spans := s.spans
-	if spans == nil {
-		spans = []span{{0, ID(count - 1)}}
+	if s.spans == nil {
+		return All(count), nil
 	}
-	if last := spans[len(spans)-1].last; int(last) >= count {
+	if last := s.spans[len(s.spans)-1].last; int(last) >= count {
 		return nil, fmt.Errorf("there is no cell %d: the cells are 0 to %d", last, count-1)
 	}
+	return walk(s.spans...), nil
+}
+
+// All returns the cells from 0 up to count.
+func All(count int) iter.Seq[ID] { return walk(span{0, ID(count - 1)}) }
+
+func walk(spans ...span) iter.Seq[ID] {
 	return func(yield func(ID) bool) {
 		for _, span := range spans {
 			for id := span.first; id <= span.last; id++ {
@@ -78,7 +84,7 @@ func (s *Selection) Of(count int) (iter.Seq[ID], error) {
 				}
 			}
 		}
-	}, nil
+	}
 }
 
 // maxListed is the length at which List cuts its text, to fit a message.

@@ -106,16 +106,23 @@ func admit(dir string, wanted Manifest) (Manifest, error) {
 	if difference := held.Difference(&wanted); difference != "" {
 		return wanted, fmt.Errorf("%s holds another problem: %s; choose a new folder", dir, difference)
 	}
-	for name, version := range held.Versions {
-		for next := range strings.SplitSeq(wanted.Versions[name], "; ") {
-			if next != "" && !slices.Contains(strings.Split(version, "; "), next) {
-				version += "; " + next
+	held.Versions = joinVersions(held.Versions, wanted.Versions)
+	return held, nil
+}
+
+// joinVersions lists every version of each program that has added to a run.
+func joinVersions(earlier, later map[string]string) map[string]string {
+	joined := map[string]string{}
+	maps.Copy(joined, later)
+	for name, versions := range earlier {
+		for next := range strings.SplitSeq(later[name], "; ") {
+			if next != "" && !slices.Contains(strings.Split(versions, "; "), next) {
+				versions += "; " + next
 			}
 		}
-		wanted.Versions[name] = version
+		joined[name] = versions
 	}
-	held.Versions = wanted.Versions
-	return held, nil
+	return joined
 }
 
 // furnish writes the manifest first, so that whatever follows is known as a run's.

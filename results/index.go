@@ -1,6 +1,7 @@
 package results
 
 import (
+	"fmt"
 	"iter"
 
 	"proofmap/cells"
@@ -21,6 +22,14 @@ type Summary struct {
 
 // Decided reports whether the task needs no more work.
 func (s Summary) Decided() bool { return s.Verdict != query.Unknown }
+
+// Word returns the verdict's word, or "not run".
+func (s Summary) Word() string {
+	if !s.Done {
+		return "not run"
+	}
+	return s.Verdict.String()
+}
 
 // An entry is a Summary in 24 bytes, with the place of its line.
 type entry struct {
@@ -52,11 +61,7 @@ func (x *index) note(r *Record, certified bool, offset int64, size int) {
 		id = uint32(len(x.labels))
 		x.labels, x.labelIDs[l] = append(x.labels, l), id
 	}
-	seconds := answer.Seconds()
-	for i := range r.Parts {
-		part := r.Parts[i].Answer()
-		seconds += part.Seconds()
-	}
+	seconds := answer.Seconds() + r.RefineSeconds
 	x.entries[r.Cell] = entry{offset, uint32(size), float32(seconds), id, r.Verdict, certified, r.Parts != nil}
 }
 
@@ -71,13 +76,7 @@ func (r *Run) Summary(id cells.ID) Summary {
 
 // Cells returns the tasks whose summary keep accepts, in order.
 func (r *Run) Cells(keep func(Summary) bool) iter.Seq[cells.ID] {
-	return func(yield func(cells.ID) bool) {
-		for id := range cells.ID(r.Tasks) {
-			if keep(r.Summary(id)) && !yield(id) {
-				return
-			}
-		}
-	}
+	return cells.Filter(cells.All(r.Tasks), func(id cells.ID) bool { return keep(r.Summary(id)) })
 }
 
 // Counts tallies tasks by their verdicts.
@@ -115,4 +114,16 @@ func (r *Run) Counts() Counts {
 		c.Add(r.Summary(id))
 	}
 	return c
+}
+
+// String lists the counts, leaving out the rarer kinds when there are none.
+func (c Counts) String() string {
+	text := fmt.Sprintf("%d proved, %d violated, %d unknown", c.Proved, c.Violated, c.Unknown)
+	if c.Excluded > 0 {
+		text += fmt.Sprintf(", %d excluded", c.Excluded)
+	}
+	if c.NotRun > 0 {
+		text += fmt.Sprintf(", %d not run", c.NotRun)
+	}
+	return text
 }

@@ -75,11 +75,16 @@ func NewManifest(problem Problem, files []inputs.File) Manifest {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		m.Versions["proofmap"] = info.Main.Version
 	}
+	// The copies keep their places relative to each other, so that the spec's
+	// copy runs as it is. A name such as ../model.onnx pushes the rest down.
+	depth := 0
+	for _, file := range files {
+		depth = max(depth, strings.Count(file.Name, "../"))
+	}
 	taken := map[string]bool{}
 	for _, file := range files {
-		// A file from outside the spec's folder must still land below inputs/.
-		name := file.Name
-		if !filepath.IsLocal(name) {
+		name := path.Join(strings.Repeat("spec/", depth), file.Name)
+		if path.IsAbs(file.Name) || filepath.IsAbs(file.Name) || !filepath.IsLocal(name) {
 			name = path.Base(name)
 		}
 		for n := 2; taken[strings.ToLower(name)]; n++ {
@@ -174,4 +179,13 @@ func ReadManifest(dir string) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return m, nil
+}
+
+// EntryCopy returns the place in the folder of the first entry's copy.
+func (m *Manifest) EntryCopy() string {
+	name := path.Clean(filepath.ToSlash(m.Entries[0]))
+	if i := slices.IndexFunc(m.Inputs, func(input Input) bool { return input.Name == name }); i >= 0 {
+		name = m.Inputs[i].Copy
+	}
+	return path.Join(InputsDir, name)
 }

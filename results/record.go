@@ -19,7 +19,8 @@ type Record struct {
 	Outcome
 
 	// Parts tile a refined cell. If the cell is Proved or Excluded, they hold its evidence.
-	Parts []Part `json:"parts,omitempty"`
+	Parts         []Part  `json:"parts,omitempty"`
+	RefineSeconds float64 `json:"refine_seconds,omitempty"`
 
 	// Bounds are the result of a Bound run, whose cell is Proved when they all converged.
 	Bounds []Range `json:"bounds,omitempty"`

@@ -80,7 +80,13 @@ func (p Pool) Decide(ctx context.Context, run *results.Writer, problem query.Pro
 		if answer.Verdict == query.Unknown && ctx.Err() != nil {
 			return results.Record{}, ctx.Err()
 		}
-		return results.Record{Cell: id, Outcome: results.OutcomeOf(answer)}, nil
+		record := results.Record{Cell: id}
+		var err error
+		if unsettled(answer.Verdict) && run.Summary(id).Refined {
+			record, err = run.Record(id) // its sub-cells still say more than the answer does
+		}
+		record.Outcome = results.OutcomeOf(answer)
+		return record, err
 	})
 }
 

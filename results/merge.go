@@ -1,0 +1,118 @@
+package results
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"proofmap/cells"
+	"proofmap/query"
+)
+
+// Merge gathers the best record of each task into dir, which it starts or
+// resumes as [Create] does. It changes nothing if the runs hold different
+// problems or opposite verdicts.
+func Merge(dir string, runs ...*Run) (*Writer, error) {
+	if err := agree(dir, runs); err != nil {
+		return nil, err
+	}
+	files, err := runs[0].Files()
+	if err != nil {
+		return nil, err
+	}
+	var versions map[string]string
+	for _, run := range runs {
+		versions = joinVersions(versions, run.Versions)
+	}
+	w, err := Create(dir, runs[0].Problem, files, versions)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.gather(runs); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// agree compares the runs with each other, and with any that dir already holds.
+func agree(dir string, runs []*Run) error {
+	if _, err := os.Stat(filepath.Join(dir, ManifestFile)); dir != "" && err == nil {
+		held, err := Open(dir)
+		if err != nil {
+			return err
+		}
+		defer held.Close()
+		runs = append(runs[:len(runs):len(runs)], held)
+	}
+	for _, run := range runs[1:] {
+		if difference := runs[0].Difference(&run.Manifest); difference != "" {
+			return fmt.Errorf("%s holds another problem than %s: %s", runs[0].Dir, run.Dir, difference)
+		}
+	}
+	for id := range cells.ID(runs[0].Tasks) {
+		var first *Run
+		for _, run := range runs {
+			switch verdict := run.Summary(id).Verdict; {
+			case verdict == query.Unknown:
+			case first == nil:
+				first = run
+			case (verdict == query.Violated) != (first.Summary(id).Verdict == query.Violated):
+				return fmt.Errorf("opposite verdicts: cell %d is %s in %s but %s in %s; `proofmap check` shows which is wrong",
+					id, first.Summary(id).Verdict, first.Dir, verdict, run.Dir)
+			}
+		}
+	}
+	return nil
+}
+
+// worth ranks a task's records: decided, then checkable, then the more finely refined.
+func (r *Run) worth(id cells.ID) int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch e := r.entries[id]; {
+	case e.size == 0:
+		return 0
+	case e.verdict == query.Proved || e.verdict == query.Excluded:
+		if e.certified {
+			return 4 * maxLine
+		}
+		return 3 * maxLine
+	default:
+		worth := int64(1)
+		if e.refined {
+			worth += int64(e.size)
+		}
+		if e.verdict == query.Violated {
+			worth += maxLine
+		}
+		return worth
+	}
+}
+
+func (w *Writer) gather(runs []*Run) error {
+	for id := range cells.ID(w.Tasks) {
+		best, worth := w.Run, w.worth(id)
+		for _, run := range runs {
+			if other := run.worth(id); other > worth {
+				best, worth = run, other
+			}
+		}
+		if best == w.Run {
+			continue
+		}
+		record, err := best.Record(id)
+		if err != nil {
+			return err
+		}
+		for _, proof := range record.proofs() {
+			if proof.unstored, err = best.ReadProof(proof); err != nil {
+				return err
+			}
+		}
+		if err := w.Append(record); err != nil {
+			return err
+		}
+	}
+	return w.Flush()
+}

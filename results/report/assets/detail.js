@@ -1,0 +1,70 @@
+
+// The panel that describes the chosen cell.
+
+/** @param {string} word @returns {string} Quoted for a POSIX shell. */
+const quote = word => (/^[\w+=.,:/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** @param {number} cell @returns {string} */
+function evidenceOf(cell) {
+  const status = statusOf(cell), [backend, reason] = run.labels[labels[cell]];
+  if (status === VIOLATED) return "a confirmed counterexample";
+  if (status === UNKNOWN) return `none: ${reason}`;
+  if (run.pieces[cell]) return "that of its sub-cells";
+  return flags[cell] & CERTIFIED ? "a certificate, which proofmap check validates" : `the word of ${backend}`;
+}
+
+/** @param {number} cell @param {string} path @returns {string[][]} */
+const rangesOf = (cell, path) => positionOf(cell).map((index, i) => [axes[i].name, formatRange(axes[i], index, shareOf(path, i))]);
+
+/** @param {object} scene @returns {Node[]} */
+function describeScene(scene) {
+  const nodes = [element("h3", {}, "Counterexample")];
+  if (scene.pixels) {
+    const bytes = bytesOf(scene.pixels), [width, height] = run.image;
+    const pixels = bytes.length > width * height ? new Uint32Array(bytes.buffer) : Uint32Array.from(bytes, grey => 0xff000000 + grey * 0x010101);
+    nodes.push(Object.assign(paint(width, height, (x, y) => pixels[y * width + x]), { role: "img", ariaLabel: "The decoded image" }));
+  }
+  const point = scene.point.map((text, i) => {
+    const [numerator, denominator = 1] = text.split("/"), value = numerator / denominator;
+    return [axes[i].name, `${Number.isFinite(value) ? formatNumber(value) : text} ${axes[i].unit}`];
+  });
+  const lets = (run.scalars ?? []).map((name, i) => [name, formatNumber(scene.values[i])]);
+  const assignment = scene.point.map((text, i) => `${axes[i].name}=${text}`).join(",");
+  return [...nodes, table([...point, ...lets]), element("h3", {}, "To reproduce it, in the run's folder"),
+    element("pre", {}, `${run.command} ${quote(assignment)}`)];
+}
+
+/** The limits are shown in full, since rounding them could move them inward.
+ * @param {number} cell @returns {Node[]} */
+function describeBounds(cell) {
+  const full = x => (Number.isNaN(x) ? "none" : formatNumber(x, 17));
+  return bounds.filter(bound => !Number.isNaN(bound.values[4 * cell])).flatMap(({ name, values, converged }) => {
+    const [lower, upper, least, greatest] = values.subarray(4 * cell, 4 * cell + 4);
+    return [element("h3", {}, name), table([["lower bound", full(lower)], ["least reached", full(least)],
+      ["greatest reached", full(greatest)], ["upper bound", full(upper)], ["converged", converged[cell] ? "yes" : "no"]])];
+  });
+}
+
+/** @param {number} cell @param {Piece} [piece] @returns {Node[]} */
+function describeCell(cell, piece) {
+  const status = statusOf(cell), position = positionOf(cell), rows = rangesOf(cell, "");
+  if (status !== NOT_RUN) rows.push(["back end", run.labels[labels[cell]][0]], ["time", formatTime(seconds[cell])], ["evidence", evidenceOf(cell)]);
+  const pieces = piecesOf(cell);
+  if (pieces.length) {
+    const share = pieces.reduce((sum, p) => sum + (p.status === PROVED ? 2 ** -p.path.length : 0), 0);
+    rows.push(["sub-cells", `${pieces.length}, with ${formatNumber(100 * share, 6)}% of the volume proved`]);
+  }
+  const nodes = [element("h2", {}, `Cell ${cell}: ${run.classes[status].word}`), table(rows)];
+  const untrained = axes.filter((axis, i) => axis.outside[position[i]]).map(axis => axis.name);
+  if (untrained.length) {
+    nodes.push(element("p", { className: "warning" }, `Outside the training labels' range of ${untrained.join(", ")}. The decoder's images here may not be like real ones.`));
+  }
+  if (piece) nodes.push(element("h3", {}, `Sub-cell ${piece.path}: ${run.classes[piece.status].word}`), table(rangesOf(cell, piece.path)));
+  if ((piece?.status ?? status) === VIOLATED) {
+    const scene = scenes.get(`${cell}/${piece?.path ?? ""}`), file = piece ? "journal.jsonl" : "cells.csv";
+    nodes.push(...(scene ? describeScene(scene) : [
+      element("p", {}, `The page has no room for this counterexample. It is in ${file}, and this command reproduces it in the run's folder:`),
+      element("pre", {}, `${run.command} POINT`)]));
+  }
+  return [...nodes, ...describeBounds(cell)];
+}

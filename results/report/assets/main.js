@@ -1,0 +1,183 @@
+
+// The page's state, and the controls that change it.
+
+const byId = id => document.getElementById(id);
+
+/** @type {View} */
+const view = { across: run.mainAxes[0], up: run.mainAxes[1] ?? -1, position: axes.map(() => 0), window: [] };
+/** @type {Plot[]} */
+let plots = [];
+let chosen = { cell: 0, path: "" };
+
+/** @param {function(number): number} value @returns {number[]} Its least and greatest finite values, or zeros. */
+function extent(value) {
+  let lo = Infinity, hi = -Infinity;
+  for (let cell = 0; cell < flags.length; cell++) {
+    const x = value(cell);
+    if (Number.isFinite(x)) { lo = Math.min(lo, x); hi = Math.max(hi, x); }
+  }
+  return lo <= hi ? [lo, hi] : [0, 0];
+}
+
+/** @returns {Layer} */
+function timeLayer() {
+  const logs = seconds.map((s, cell) => (statusOf(cell) === NOT_RUN ? NaN : Math.log10(Math.max(s, 1e-6))));
+  const value = cell => logs[cell], [least, greatest] = extent(value);
+  const lo = Math.floor(least), hi = Math.max(Math.ceil(greatest), lo + 1);
+  const ticks = Array.from({ length: hi - lo + 1 }, (_, i) => [i / (hi - lo), formatTime(+`1e${lo + i}`)]);
+  return { title: "Time for each cell", value, scale: { lo, hi, ticks } };
+}
+
+/** @param {object} bound @returns {Layer[]} */
+function boundLayers({ name, values }) {
+  return ["lower", "upper"].map((side, offset) => {
+    const [lo, hi] = extent(cell => values[4 * cell + offset]), sign = offset ? 1 : -1;
+    return {
+      title: `Proved ${side} bound of ${name}`, value: cell => sign * values[4 * cell + offset],
+      scale: { lo, hi, reversed: !offset, ticks: roundTicks(lo, hi, 7) },
+    };
+  });
+}
+
+const wholeWindow = () => [0, axes[view.across].cells, 0, axes[view.up]?.cells ?? 1];
+
+function redraw() {
+  for (const plot of plots) plot.draw(view);
+  byId("whole").disabled = String(view.window) === String(wholeWindow());
+  showCursor();
+}
+
+function showCursor() {
+  const ends = axis => shareOf(chosen.path, axis).map(share => (view.position[axis] ?? 0) + share);
+  for (const plot of plots) plot.cover(plot.cursor, [...ends(view.across), ...ends(view.up)]);
+}
+
+/** Shows a cell, and moves the slices and the window to it.
+ * @param {number} cell @param {Piece} [piece] */
+function choose(cell, piece) {
+  const position = positionOf(cell), [left, right, bottom, top] = view.window;
+  const column = position[view.across], row = position[view.up] ?? 0;
+  const shift = (at, from, to) => Math.min(at - from, 0) + Math.max(at + 1 - to, 0);
+  const dx = shift(column, left, right), dy = shift(row, bottom, top);
+  const moved = dx || dy || position.some((index, i) => i !== view.across && i !== view.up && index !== view.position[i]);
+  Object.assign(view, { position, window: [left + dx, right + dx, bottom + dy, top + dy] });
+  chosen = { cell, path: piece?.path ?? "" };
+  if (moved) redraw(); else showCursor();
+  for (const slider of byId("slices").querySelectorAll("input")) {
+    slider.value = position[slider.name];
+    slider.nextSibling.textContent = ` ${formatRange(axes[slider.name], position[slider.name])}`;
+  }
+  byId("cell").value = cell;
+  byId("detail").replaceChildren(...describeCell(cell, piece));
+}
+
+/** @param {number} axis @param {number} index */
+function moveAlong(axis, index) {
+  if (index >= 0 && index < axes[axis]?.cells) choose(cellAt(view.position.with(axis, index)));
+}
+
+/** @param {number[]} place  A column and a row, with fractions. */
+function chooseAt([column, row]) {
+  const cell = cellAt(view.position.map((index, i) => (i === view.across ? Math.floor(column) : i === view.up ? Math.floor(row) : index)));
+  const holds = ([lo, hi], at) => lo <= at % 1 && at % 1 < hi;
+  const under = piecesOf(cell).filter(({ path }) => holds(shareOf(path, view.across), column) && holds(shareOf(path, view.up), row));
+  choose(cell, under.sort((a, b) => b.status - a.status)[0]);
+}
+
+/** @param {number} from @returns {number} The first violated or unknown cell from there on, going round, or -1. */
+function failingFrom(from) {
+  for (let i = 0; i < flags.length; i++) if (statusOf((from + i) % flags.length) >= UNKNOWN) return (from + i) % flags.length;
+  return -1;
+}
+
+/** A click chooses a cell, and a drag zooms. @param {Plot} plot */
+function listen(plot) {
+  let start;
+  const dragged = event => start && Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > 6;
+  const band = event => {
+    const [a, b] = [plot.locate(start), plot.locate(event)];
+    return [0, 1].flatMap(i => [Math.floor(Math.min(a[i], b[i])), Math.ceil(Math.max(a[i], b[i]))]);
+  };
+  Object.assign(plot.canvas, {
+    onpointerdown(event) {
+      start = event.button === 0 ? event : undefined;
+      if (event.isTrusted) plot.canvas.setPointerCapture(event.pointerId);
+    },
+    onpointermove(event) { if (dragged(event)) plot.cover(plot.band, band(event)); },
+    onpointerup(event) {
+      if (dragged(event)) { view.window = band(event); redraw(); } else if (start) chooseAt(plot.locate(event));
+    },
+    onlostpointercapture() { start = undefined; plot.band.hidden = true; },
+    onkeydown(event) {
+      const [axis, step] = { ArrowLeft: [view.across, -1], ArrowRight: [view.across, 1], ArrowDown: [view.up, -1], ArrowUp: [view.up, 1] }[event.key] ?? [];
+      if (!step) return;
+      event.preventDefault();
+      moveAlong(axis, view.position[axis] + step);
+    },
+  });
+}
+
+function makePlots() {
+  const verdicts = { title: bounds.length ? "Convergence" : "Verdicts", value: statusOf };
+  plots = [...(bounds.length ? boundLayers(bounds[byId("bounded").value]) : []), verdicts, timeLayer()].map(layer => new Plot(layer));
+  plots.forEach(listen);
+  byId("plots").replaceChildren(...plots.map(plot => plot.figure));
+}
+
+/** @param {number} across @param {number} up */
+function setAxes(across, up) {
+  Object.assign(view, { across, up });
+  view.window = wholeWindow();
+  byId("across").value = across;
+  byId("up").value = up;
+  byId("slices").replaceChildren(...axes.flatMap((axis, i) => (i === across || i === up || axis.cells < 2 ? [] : [
+    element("label", {}, `${axis.name} `,
+      element("input", { type: "range", name: i, min: 0, max: axis.cells - 1, oninput: event => moveAlong(i, +event.target.value) }),
+      element("span", {}))])));
+  redraw();
+  choose(chosen.cell);
+}
+
+function describeRun() {
+  const { manifest } = run, entry = (pixelAt, text) => element("li", {}, paint(16, 16, pixelAt), text);
+  byId("claim").textContent = run.claim;
+  byId("conditions").textContent = run.conditions;
+  for (const status of [PROVED, VIOLATED, UNKNOWN, EXCLUDED, NOT_RUN]) {
+    const { word, count, volume } = run.classes[status];
+    if (count || volume) byId("legend").append(entry((x, y) => statusPixel(status, x, y), `${count} ${word}${volume ? ` (${volume} of the volume)` : ""}`));
+  }
+  const untrained = flags.length - axes.reduce((inside, axis) => inside * (axis.cells - axis.outside.reduce((a, b) => a + b, 0)), 1);
+  if (untrained) byId("legend").append(entry((x, y) => untrainedPixel(classPixels[NOT_RUN], x, y), `${untrained} outside the training labels' range`));
+  byId("training").hidden = !run.training;
+  byId("training").append(table(run.training?.figures ?? []));
+  byId("run").append(table([
+    ["cells", `${flags.length}, in ${formatTime(seconds.reduce((a, b) => a + b, 0))} of solving`],
+    ...manifest.inputs.map(input => [input.name, `SHA-256 ${input.sha256}`]),
+    ...Object.entries(manifest.versions),
+  ]));
+}
+
+function wireControls() {
+  const offer = (id, choices, shown) => {
+    byId(id).append(...choices.map(([value, name]) => element("option", { value }, name)));
+    byId(id).parentElement.hidden = !shown;
+  };
+  for (const id of ["across", "up"]) offer(id, run.mainAxes.map(i => [i, axes[i].name]), run.mainAxes.length > 1);
+  offer("bounded", bounds.map((bound, i) => [i, bound.name]), bounds.length > 1);
+  byId("across").onchange = ({ target }) => setAxes(+target.value, +target.value === view.up ? view.across : view.up);
+  byId("up").onchange = ({ target }) => setAxes(+target.value === view.across ? view.up : view.across, +target.value);
+  byId("bounded").onchange = () => { makePlots(); redraw(); };
+  byId("cell").max = flags.length - 1;
+  byId("cell").onchange = ({ target }) => { if (target.value && target.reportValidity()) choose(+target.value); };
+  byId("next").hidden = failingFrom(0) < 0;
+  byId("next").onclick = () => choose(failingFrom(chosen.cell + 1));
+  byId("whole").onclick = () => { view.window = wholeWindow(); redraw(); };
+  addEventListener("resize", redraw);
+}
+
+describeRun();
+wireControls();
+makePlots();
+chosen.cell = Math.max(failingFrom(0), 0);
+view.position = positionOf(chosen.cell);
+setAxes(view.across, view.up);

@@ -1,0 +1,194 @@
+package report
+
+import (
+	_ "embed"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"html"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"proofmap/cells"
+	"proofmap/internal/figure"
+	"proofmap/internal/shell"
+	"proofmap/results"
+)
+
+var (
+	//go:embed assets/page.css
+	pageStyle string
+	//go:embed assets/map.html
+	mapMarkup string
+	//go:embed assets/model.js
+	modelScript string
+	//go:embed assets/plot.js
+	plotScript string
+	//go:embed assets/detail.js
+	detailScript string
+	//go:embed assets/main.js
+	mainScript string
+)
+
+// writeHead starts a page that may load nothing from anywhere.
+func writeHead(w io.Writer, title string) error {
+	_, err := fmt.Fprintf(w, `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>proofmap: %s</title>
+<style>%s</style>
+`, html.EscapeString(title), pageStyle)
+	return err
+}
+
+// pageData is all that the page's script knows. What it has for every cell is
+// in little-endian columns, which JSON carries as base64.
+type pageData struct {
+	Claim      string           `json:"claim"`
+	Conditions string           `json:"conditions"`
+	Manifest   results.Manifest `json:"manifest"`
+	Classes    []pageClass      `json:"classes"`
+	Ramp       []string         `json:"ramp"`
+	Axes       []pageAxis       `json:"axes"`
+	MainAxes   []int            `json:"mainAxes"`
+	CutAxes    []int            `json:"cutAxes"`
+	Training   *training        `json:"training"`
+
+	Status  []byte      `json:"status"`  // with certifiedBit
+	Seconds []byte      `json:"seconds"` // float32
+	Label   []byte      `json:"label"`   // uint16, into Labels
+	Labels  [][2]string `json:"labels"`  // back end and reason
+
+	Pieces map[cells.ID]string `json:"pieces"` // "0:1 10:4 11:1" gives paths and statuses
+	Bounds []pageBound         `json:"bounds"`
+
+	Scenes  []scene  `json:"scenes"`
+	Scalars []string `json:"scalars"`
+	Image   [2]int   `json:"image"`   // width and height
+	Command string   `json:"command"` // evaluates the point that follows it
+}
+
+const certifiedBit = 8
+
+type pageClass struct {
+	Word   string `json:"word"`
+	Colour string `json:"colour"`
+	Count  int    `json:"count"`
+	Volume string `json:"volume,omitempty"`
+}
+
+type pageAxis struct {
+	Name    string           `json:"name"`
+	Unit    string           `json:"unit"`
+	Lo      results.Number   `json:"lo"`
+	Hi      results.Number   `json:"hi"`
+	Cells   int              `json:"cells"`
+	Values  []results.Number `json:"values"`
+	Outside []byte           `json:"outside"` // 1 for each cell beyond the training labels
+}
+
+type pageBound struct {
+	Name      string `json:"name"`
+	Values    []byte `json:"values"` // float64, four for each cell
+	Converged []byte `json:"converged"`
+}
+
+func (m *Map) writePage(w io.Writer, scenes []scene) error {
+	page := &pageData{
+		Claim: m.Claim(), Conditions: m.Conditions(), Manifest: m.run.Manifest, Training: m.training,
+		MainAxes: mainAxes(m.spec.Grid, m.Refined()), CutAxes: m.spec.Grid.CutAxes(), Scenes: scenes,
+	}
+	m.addAxes(page)
+	m.addCells(page)
+	m.addRefinement(page)
+	for _, c := range figure.Ramp(rampColours) {
+		page.Ramp = append(page.Ramp, figure.Hex(c))
+	}
+	for _, column := range m.bounds {
+		values, _ := binary.Append(nil, binary.LittleEndian, column.values)
+		page.Bounds = append(page.Bounds, pageBound{column.name, values, column.converged})
+	}
+	for _, let := range m.scalars() {
+		page.Scalars = append(page.Scalars, let.Name)
+	}
+	layout, _ := m.imageLayout()
+	page.Image = [2]int{layout.Width, layout.Height}
+	command := []string{"proofmap", "eval", m.run.EntryCopy()}
+	for _, override := range m.run.Overrides {
+		command = append(command, "--set", override)
+	}
+	page.Command = shell.Join(append(command, "--at")...)
+
+	if err := writeHead(w, page.Claim); err != nil {
+		return err
+	}
+	if _, err := io.WriteString(w, mapMarkup+`<script type="application/json" id="data">`); err != nil {
+		return err
+	}
+	// The encoder escapes < and >, so no name can end the script element.
+	if err := json.NewEncoder(w).Encode(page); err != nil {
+		return err
+	}
+	_, err := fmt.Fprint(w, "</script>\n<script type=\"module\">\n", modelScript, plotScript, detailScript, mainScript, "</script>\n</html>\n")
+	return err
+}
+
+func (m *Map) addAxes(page *pageData) {
+	for i := range m.spec.Grid.Axes {
+		axis := &m.spec.Grid.Axes[i]
+		a := pageAxis{
+			Name: axis.Name, Unit: axis.Unit, Cells: axis.Cells, Outside: m.training.outside(axis),
+			Lo: results.Number(nearest(axis.Range.Lo)), Hi: results.Number(nearest(axis.Range.Hi)),
+		}
+		for _, value := range axis.Values {
+			a.Values = append(a.Values, results.Number(nearest(value)))
+		}
+		page.Axes = append(page.Axes, a)
+	}
+}
+
+func (m *Map) addCells(page *pageData) {
+	for s, class := range verdictClasses {
+		page.Classes = append(page.Classes, pageClass{Word: m.word(status(s)), Colour: figure.Hex(class.colour)})
+	}
+	count := m.run.Tasks
+	page.Status, page.Seconds, page.Label = make([]byte, count), make([]byte, 4*count), make([]byte, 2*count)
+	page.Labels = [][2]string{{"", "see cells.csv"}} // for those that no longer fit
+	labels := map[[2]string]uint16{}
+	for id := range cells.ID(count) {
+		s := m.run.Summary(id)
+		page.Classes[statusOf(s)].Count++
+		if page.Status[id] = byte(statusOf(s)); s.Certified {
+			page.Status[id] |= certifiedBit
+		}
+		label := [2]string{s.Backend, s.Reason}
+		if labels[label] == 0 && len(page.Labels) <= math.MaxUint16 {
+			labels[label], page.Labels = uint16(len(page.Labels)), append(page.Labels, label)
+		}
+		binary.LittleEndian.PutUint16(page.Label[2*id:], labels[label])
+		binary.LittleEndian.PutUint32(page.Seconds[4*id:], math.Float32bits(float32(s.Seconds)))
+	}
+}
+
+func (m *Map) addRefinement(page *pageData) {
+	page.Pieces = map[cells.ID]string{}
+	if !m.Refined() {
+		return
+	}
+	for s, share := range m.shares() {
+		if share > 0 {
+			page.Classes[s].Volume = Percent(share)
+		}
+	}
+	for id, pieces := range m.pieces {
+		texts := make([]string, len(pieces))
+		for i, p := range pieces {
+			texts[i] = string(p.path) + ":" + strconv.Itoa(int(p.status))
+		}
+		page.Pieces[id] = strings.Join(texts, " ")
+	}
+}

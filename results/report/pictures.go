@@ -1,0 +1,171 @@
+package report
+
+import (
+	"fmt"
+	"image/color"
+	"iter"
+	"math"
+	"strings"
+	"time"
+
+	"proofmap/cells"
+	"proofmap/internal/figure"
+	"proofmap/results"
+)
+
+// The verdicts' colours differ in lightness too, for print and colour blindness.
+var verdictClasses = [statuses]class{
+	excluded: {"excluded", color.RGBA{0xc6, 0xc6, 0xc6, 0xff}, dash},
+	proved:   {"proved", color.RGBA{0x64, 0xa6, 0xe3, 0xff}, nil},
+	notRun:   {"not run", blank, nil},
+	unknown:  {"unknown", color.RGBA{0x5b, 0x2a, 0x8c, 0xff}, ring},
+	violated: {"violated", color.RGBA{0xd6, 0x2f, 0x2f, 0xff}, cross},
+}
+
+// word names a status as the kind of run means it.
+func (m *Map) word(s status) string {
+	switch {
+	case m.run.Kind == results.Bound && s == proved:
+		return "converged"
+	case m.run.Kind == results.Bound && s == unknown:
+		return "not converged"
+	}
+	return verdictClasses[s].label
+}
+
+// charts makes each picture of the run in turn, with the name of its file.
+func (m *Map) charts() iter.Seq2[string, *chart] {
+	return func(yield func(string, *chart) bool) {
+		if !yield("map", m.verdictChart()) || !yield("time", m.timeChart()) {
+			return
+		}
+		for _, column := range m.bounds {
+			name := "bound-" + strings.NewReplacer("[", "-", "]", "").Replace(column.name)
+			if !yield(name+"-lower", m.boundChart(column, false)) || !yield(name+"-upper", m.boundChart(column, true)) {
+				return
+			}
+		}
+	}
+}
+
+func (m *Map) verdictChart() *chart {
+	c := newChart(m.spec.Grid, m.halvings, m.Claim(), m.Conditions())
+	var counts [statuses]int
+	m.eachPiece(func(id cells.ID, p piece) {
+		c.raise(id, p.path, float64(p.status))
+		counts[p.status]++
+	})
+	shares := m.shares()
+	for s, class := range verdictClasses {
+		switch word := m.word(status(s)); {
+		case counts[s] == 0:
+			class.label = ""
+		case m.Refined():
+			class.label = fmt.Sprintf("%s (%s of the volume)", word, Percent(shares[s]))
+		default:
+			class.label = fmt.Sprintf("%s (%d)", word, counts[s])
+		}
+		c.classes = append(c.classes, class)
+	}
+	return c
+}
+
+// minSeconds is the foot of the time scale, which is logarithmic.
+const minSeconds = 1e-6
+
+func (m *Map) timeChart() *chart {
+	c := newChart(m.spec.Grid, 0, "Time for each cell", m.Claim())
+	for id := range cells.ID(m.run.Tasks) {
+		if s := m.run.Summary(id); s.Done {
+			c.raise(id, "", math.Log10(max(s.Seconds, minSeconds)))
+		}
+	}
+	lo, hi := c.extent()
+	lo = math.Floor(lo)
+	hi = min(max(math.Ceil(hi), lo+1), 9)
+	c.normalise(lo, hi)
+	c.scale.Label = "time"
+	for decade := lo; decade <= hi; decade++ {
+		label := fmt.Sprintf("%g s", math.Pow10(int(decade)))
+		if decade < 0 {
+			label = strings.NewReplacer("µ", " µ", "m", " m").Replace(time.Duration(math.Pow10(int(decade) + 9)).String())
+		}
+		c.scale.Ticks = append(c.scale.Ticks, figure.Tick{At: (decade - lo) / (hi - lo), Label: label})
+	}
+	return c
+}
+
+func (m *Map) boundChart(column boundColumn, upper bool) *chart {
+	// The worst of several lower bounds is the least, so they are raised negated.
+	side, offset, sign := "lower", 0, -1.0
+	if upper {
+		side, offset, sign = "upper", 1, 1
+	}
+	c := newChart(m.spec.Grid, 0, fmt.Sprintf("Proved %s bound of %s", side, column.name), m.Conditions())
+	for id := range cells.ID(m.run.Tasks) {
+		if value := column.values[4*int(id)+offset]; !math.IsNaN(value) {
+			c.raise(id, "", sign*value)
+		}
+	}
+	for i := range c.values {
+		c.values[i] *= sign
+	}
+	lo, hi := c.extent()
+	c.normalise(lo, hi)
+	c.scale = figure.Axis{Label: column.name, Ticks: figure.Ticks(lo, hi, int(c.height/30))}
+	return c
+}
+
+// extent returns the least and the greatest finite value, or zeros.
+func (l layer) extent() (lo, hi float64) {
+	lo, hi = math.Inf(1), math.Inf(-1)
+	for _, value := range l.values {
+		if !math.IsNaN(value) && !math.IsInf(value, 0) {
+			lo, hi = min(lo, value), max(hi, value)
+		}
+	}
+	if lo > hi {
+		return 0, 0
+	}
+	return lo, hi
+}
+
+// normalise maps [lo, hi] to [0, 1], or to its middle if it is one number.
+func (l layer) normalise(lo, hi float64) {
+	for i, value := range l.values {
+		if l.values[i] = value - lo + 0.5; hi > lo {
+			l.values[i] = (value - lo) / (hi - lo)
+		}
+	}
+}
+
+// WriteDiff draws the changes between two maps as diff.png in dir.
+func WriteDiff(dir string, d *results.Diff) error {
+	c := newChart(d.Grid, 0, "What changed", fmt.Sprintf("from %s to %s", d.Old.Dir, d.New.Dir))
+	// The cells that stayed as they were make a pale map behind the changes.
+	c.classes = []class{
+		{"otherwise unchanged", blank, nil},
+		{"still proved", color.RGBA{0xd5, 0xe6, 0xf7, 0xff}, nil},
+		{"still violated", color.RGBA{0xf0, 0xbd, 0xbd, 0xff}, nil},
+		{results.NewlyDecided.String(), color.RGBA{0x2b, 0x9c, 0x8c, 0xff}, plus},
+		{results.Fixed.String(), color.RGBA{0x1c, 0x62, 0xb0, 0xff}, tick},
+		{results.Reassumed.String(), color.RGBA{0x8c, 0x8c, 0x8c, 0xff}, dash},
+		{results.NoLongerDecided.String(), verdictClasses[unknown].colour, ring},
+		{results.Broken.String(), verdictClasses[violated].colour, cross},
+	}
+	counts := make([]int, len(c.classes))
+	for id := range cells.ID(d.Grid.Len()) {
+		class := 2 + int(d.Change(id))
+		if class == 2 {
+			class = [statuses]int{proved: 1, violated: 2}[statusOf(d.New.Summary(id))]
+		}
+		c.raise(id, "", float64(class))
+		counts[class]++
+	}
+	for i, count := range counts {
+		if c.classes[i].label += fmt.Sprintf(" (%d)", count); count == 0 {
+			c.classes[i].label = ""
+		}
+	}
+	return writeFigure(dir, "diff", c.draw(), figure.PNG)
+}

@@ -1,0 +1,240 @@
+// Package report shows a run: as tables, pictures, a page and a sketch for the
+// terminal. All of it is made from the journal, and can be made again.
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"proofmap/cells"
+	"proofmap/internal/figure"
+	"proofmap/query"
+	"proofmap/results"
+	"proofmap/spec"
+)
+
+// PageFile is the name of a run's page.
+const PageFile = "report.html"
+
+// A Map is a run over a grid, ready to be shown.
+type Map struct {
+	run  *results.Run
+	spec *spec.Spec
+
+	pieces   map[cells.ID][]piece // of the refined cells
+	halvings int                  // the length of the longest path among them
+	bounds   []boundColumn
+	training *training // or nil
+}
+
+// A piece is a sub-cell, without its evidence.
+type piece struct {
+	path   cells.Path
+	status status
+}
+
+// A boundColumn holds [results.Range.Printed] of one name, for each cell in turn.
+type boundColumn struct {
+	name      string
+	values    []float64
+	converged []byte
+}
+
+// Limits on the bounded values that are drawn, and on their cells in all. The
+// first value is always drawn, and all are in bounds.csv.
+const (
+	maxShownBounds = 16
+	maxBoundCells  = 1 << 20
+)
+
+// NewMap reads what a run's summaries leave out. The spec must be the run's.
+func NewMap(run *results.Run, s *spec.Spec) (*Map, error) {
+	training, err := readTraining(run)
+	if err != nil {
+		return nil, err
+	}
+	m := &Map{run: run, spec: s, pieces: map[cells.ID][]piece{}, training: training}
+	for id := range run.Cells(func(s results.Summary) bool { return s.Refined || (s.Done && run.Kind == results.Bound) }) {
+		record, err := run.Record(id)
+		if err != nil {
+			return nil, err
+		}
+		if record.Parts != nil {
+			if err := s.Grid.Covers(record.Paths()); err != nil {
+				return nil, fmt.Errorf("%s: cell %d: %w", run.Path(results.JournalFile), id, err)
+			}
+		}
+		for _, part := range record.Parts {
+			m.pieces[id] = append(m.pieces[id], piece{part.Path, statusOfVerdict(part.Verdict)})
+			m.halvings = max(m.halvings, len(part.Path))
+		}
+		for i, bound := range record.Bounds[:min(len(record.Bounds), maxShownBounds, max(1, maxBoundCells/run.Tasks))] {
+			if i == len(m.bounds) {
+				m.bounds = append(m.bounds, boundColumn{bound.Name, blanks(4 * run.Tasks), make([]byte, run.Tasks)})
+			}
+			printed := bound.Printed()
+			copy(m.bounds[i].values[4*id:], printed[:])
+			if bound.Converged {
+				m.bounds[i].converged[id] = 1
+			}
+		}
+	}
+	return m, nil
+}
+
+func blanks(count int) []float64 {
+	values := make([]float64, count)
+	for i := range values {
+		values[i] = math.NaN()
+	}
+	return values
+}
+
+// eachPiece visits every cell, or in its place its sub-cells.
+func (m *Map) eachPiece(visit func(cells.ID, piece)) {
+	for id := range cells.ID(m.run.Tasks) {
+		s := m.run.Summary(id)
+		if !s.Refined {
+			visit(id, piece{status: statusOf(s)})
+			continue
+		}
+		for _, piece := range m.pieces[id] {
+			visit(id, piece)
+		}
+	}
+}
+
+// Refined reports whether any cell has sub-cells.
+func (m *Map) Refined() bool { return m.halvings > 0 }
+
+// Volume gives each verdict's share of the grid's volume, by sub-cells where
+// there are any. The shares are sums of powers of two until the last division.
+type Volume struct {
+	Proved   float64 `json:"proved"`
+	Violated float64 `json:"violated"`
+	Unknown  float64 `json:"unknown"`
+	Excluded float64 `json:"excluded"`
+	NotRun   float64 `json:"not_run"`
+}
+
+// Volume measures the map.
+func (m *Map) Volume() Volume {
+	shares := m.shares()
+	return Volume{shares[proved], shares[violated], shares[unknown], shares[excluded], shares[notRun]}
+}
+
+func (m *Map) shares() (shares [statuses]float64) {
+	m.eachPiece(func(_ cells.ID, p piece) { shares[p.status] += 1 / float64(int(1)<<len(p.path)) })
+	for i := range shares {
+		shares[i] /= float64(m.run.Tasks)
+	}
+	return shares
+}
+
+// Percent writes a share, and never rounds it to all or to nothing.
+func Percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.0001:
+		return "under 0.01%"
+	case share < 1 && share > 0.9999:
+		return "over 99.99%"
+	}
+	return fmt.Sprintf("%.2f%%", 100*share)
+}
+
+// Claim says what the run is about.
+func (m *Map) Claim() string {
+	claim := m.spec.Property
+	if m.run.Kind == results.Bound {
+		claim = fmt.Sprintf("Range of %s, within %s", strings.ReplaceAll(m.run.Options[results.NamesOption], ",", ", "), m.run.Options[results.ToleranceOption])
+	}
+	return strings.Join(strings.Fields(claim), " ")
+}
+
+// Conditions says under what the claim was run, or is "".
+func (m *Map) Conditions() string {
+	var conditions []string
+	if m.spec.Assumption != "" {
+		conditions = append(conditions, "assuming "+strings.Join(strings.Fields(m.spec.Assumption), " "))
+	}
+	if settings := m.settings(); settings != nil {
+		conditions = append(conditions, "with "+strings.Join(settings, ", "))
+	}
+	return strings.Join(conditions, ", ")
+}
+
+// Write puts the tables, the pictures and the page in dir. The pictures are
+// PNG, and with vector also SVG and PDF. Those are kept up to date once there.
+func (m *Map) Write(dir string, vector bool) error {
+	formats := []figure.Format{figure.PNG}
+	if _, err := os.Stat(filepath.Join(dir, "map.svg")); vector || err == nil {
+		formats = append(formats, figure.SVG, figure.PDF)
+	}
+	layout := results.GridLayout(m.spec.Grid)
+	var group errgroup.Group
+	group.Go(func() error {
+		err := results.WriteFile(dir, results.CellsFile, func(w io.Writer) error { return m.run.WriteCells(w, layout) })
+		if err == nil && m.run.Kind == results.Bound {
+			err = results.WriteFile(dir, results.BoundsFile, func(w io.Writer) error { return m.run.WriteBounds(w, layout) })
+		}
+		if err != nil {
+			return err
+		}
+		scenes, err := m.scenes()
+		if err != nil {
+			return err
+		}
+		if err := writeImages(dir, scenes); err != nil {
+			return err
+		}
+		return results.WriteFile(dir, PageFile, func(w io.Writer) error { return m.writePage(w, scenes) })
+	})
+	group.Go(func() error {
+		for name, chart := range m.charts() {
+			if err := writeFigure(dir, name, chart.draw(), formats...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+func writeFigure(dir, name string, f *figure.Figure, formats ...figure.Format) error {
+	for _, format := range formats {
+		if err := results.WriteFile(dir, name+format.Extension, func(w io.Writer) error { return format.Write(f, w) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A status is a verdict or the lack of one. Where several cells share a pixel
+// the greatest shows, so that no fault is hidden.
+type status uint8
+
+const (
+	excluded status = iota
+	proved
+	notRun
+	unknown
+	violated
+	statuses
+)
+
+func statusOfVerdict(v query.Verdict) status {
+	return [...]status{query.Unknown: unknown, query.Proved: proved, query.Violated: violated, query.Excluded: excluded}[v]
+}
+
+func statusOf(s results.Summary) status {
+	if !s.Done {
+		return notRun
+	}
+	return statusOfVerdict(s.Verdict)
+}

@@ -1,0 +1,81 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"proofmap/cells"
+)
+
+// The sketch fits a terminal of 80 columns, with its summary on the same screen.
+const (
+	sketchColumns = 64
+	sketchRows    = 20
+)
+
+var sketchStyles = [statuses]struct{ symbol, ansi string }{
+	excluded: {"-", "90"}, proved: {"·", "94"}, notRun: {" ", "0"}, unknown: {"?", "1;95"}, violated: {"#", "1;91"},
+}
+
+// Sketch returns a small map for a terminal.
+func (m *Map) Sketch(colour bool) string {
+	v := newView(m.spec.Grid, m.halvings, 1)
+	v.fit(sketchColumns, sketchRows)
+	l := v.newLayer()
+	m.eachPiece(func(id cells.ID, p piece) { l.raise(id, p.path, float64(p.status)) })
+	symbol := func(s status) string {
+		if colour {
+			return "\x1b[" + sketchStyles[s].ansi + "m" + sketchStyles[s].symbol + "\x1b[0m"
+		}
+		return sketchStyles[s].symbol
+	}
+	spacing := ""
+	if 2*v.x.bins <= sketchColumns {
+		spacing = " "
+	}
+
+	var text strings.Builder
+	bottom, top := v.y.ends()
+	indent := max(len(bottom), len(top))
+	if v.y.Axis != nil {
+		fmt.Fprintln(&text, v.y.label())
+	}
+	for y := range v.y.bins {
+		edge := ""
+		if y == 0 {
+			edge = top
+		} else if y == v.y.bins-1 {
+			edge = bottom
+		}
+		fmt.Fprintf(&text, "%*s │", indent, edge)
+		for _, value := range l.values[y*v.x.bins:][:v.x.bins] {
+			text.WriteString(spacing + symbol(status(value)))
+		}
+		text.WriteByte('\n')
+	}
+	width := v.x.bins * (1 + len(spacing))
+	left, right := v.x.ends()
+	fmt.Fprintf(&text, "%*s └%s\n", indent, "", strings.Repeat("─", width))
+	fmt.Fprintf(&text, "%*s  %s %*s  %s\n", indent, "", left, max(0, width-len(left)-1), right, v.x.label())
+
+	var key []string
+	for s := range statuses {
+		if s != notRun && slices.Contains(l.values, float64(s)) {
+			key = append(key, symbol(s)+" "+m.word(s))
+		}
+	}
+	if names := v.merged(); names != nil {
+		key = append(key, "(the worst shows where cells of "+strings.Join(names, ", ")+" merge)")
+	}
+	fmt.Fprintf(&text, "%*s  %s\n", indent, "", strings.Join(key, "   "))
+	return text.String()
+}
+
+// ends writes the first and the last value along the dimension.
+func (d *dimension) ends() (first, last string) {
+	if d.Axis == nil {
+		return "", ""
+	}
+	return fmt.Sprintf("%.6g", nearest(d.Cell(0).Lo)), fmt.Sprintf("%.6g", nearest(d.Cell(d.Cells-1).Hi))
+}
