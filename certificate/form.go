@@ -1,0 +1,85 @@
+package certificate
+
+import "math/big"
+
+// A symbol names a function of the input point whose value lies in [−1, 1]
+// throughout a region. Symbol 0 is the constant 1, the next ones are the scaled
+// inputs, and each later one is a neuron's place in its band.
+type symbol int32
+
+const unity symbol = 0
+
+// A form encloses a value: at each point of a region, the value is within the
+// slack of Σ coefficient·symbol.
+type form[N number[N]] interface {
+	len() int
+	at(i int) (symbol, N) // in rising order of symbols
+	slack() N
+	prefix(n int) form[N] // the first n coefficients, with the same slack
+	bounds() span[N]
+}
+
+// A term is weight·form.
+type term[N number[N]] struct {
+	weight N
+	form   form[N]
+}
+
+// varies reports whether a form has a symbol other than unity.
+func varies[N number[N]](f form[N]) bool {
+	if f.len() == 0 {
+		return false
+	}
+	last, _ := f.at(f.len() - 1)
+	return last != unity
+}
+
+// An algebra adds to a field the operations that are alike for both kinds.
+type algebra[N number[N]] struct {
+	field[N]
+	zero, one N
+	expLimit  N
+	nothing   form[N] // exactly 0
+	terms     []term[N]
+}
+
+func newAlgebra[N number[N]](f field[N]) *algebra[N] {
+	a := &algebra[N]{field: f, one: f.fromFloat(1), expLimit: f.fromFloat(maxExp)}
+	a.nothing = f.combine(nil, a.zero)
+	return a
+}
+
+func (a *algebra[N]) enclose(lo, hi *big.Rat) span[N] {
+	return span[N]{a.fromRat(lo, down), a.fromRat(hi, up)}
+}
+
+func (a *algebra[N]) sum(slack N, terms ...term[N]) form[N] {
+	a.terms = append(a.terms[:0], terms...)
+	return a.combine(a.terms, slack)
+}
+
+// constant returns the form of a value that is known only to lie in s.
+func (a *algebra[N]) constant(s span[N]) form[N] {
+	centre, radius := s.ball()
+	return a.sum(radius, term[N]{centre, a.unit(unity)})
+}
+
+// line encloses slope·x + offset + scale·e, where x is a value in within that f
+// encloses, and the three factors are any numbers of their spans.
+func (a *algebra[N]) line(f form[N], within, slope, offset, scale span[N], e symbol) form[N] {
+	k, kRadius := slope.ball()
+	b, bRadius := offset.ball()
+	c, cRadius := scale.ball()
+	slack := kRadius.mul(within.largest(), up).add(bRadius, up).add(cRadius, up)
+	return a.sum(slack, term[N]{k, f}, term[N]{b, a.unit(unity)}, term[N]{c, a.unit(e)})
+}
+
+// substitute puts images[s] in the place of each symbol s.
+func (a *algebra[N]) substitute(f form[N], images []form[N]) form[N] {
+	a.terms = a.terms[:0]
+	for i := range f.len() {
+		s, coefficient := f.at(i)
+		a.terms = append(a.terms, term[N]{coefficient, images[s]})
+	}
+	return a.combine(a.terms, f.slack())
+}

@@ -1,0 +1,91 @@
+package certificate
+
+import (
+	"context"
+	"math/big"
+	"slices"
+
+	"proofmap/cells"
+	"proofmap/nn"
+	"proofmap/query"
+)
+
+// This file hands a proof's leaves to a second solver. No verdict of the
+// checker depends on it.
+
+// An Obligation is what one leaf claims: no point of the box has the phases,
+// makes the cases true and meets the violation condition. A proof's obligations
+// together imply its task.
+type Obligation struct {
+	Box    cells.Box
+	Phases []Phase
+	Cases  []query.PartID
+
+	query *query.Query
+	known map[nn.Element]cells.Interval
+}
+
+// A piece is a closed region of either kind of number.
+type piece interface{ obligation() *Obligation }
+
+func (r *region[N]) obligation() *Obligation {
+	return &Obligation{r.box, r.phases, r.cases, r.query, r.ranges(Phase{})}
+}
+
+// Ranges holds what the checker derives about an obligation's points. It leaves
+// out a value that may be undefined.
+type Ranges struct {
+	Arguments map[nn.Element]cells.Interval // of the neurons; second − first for Max
+	Operands  map[nn.Element]cells.Interval // the elements that are multiplied or divided
+}
+
+// Ranges bounds the graph over the box, which may have been made smaller.
+func (o *Obligation) Ranges(ctx context.Context) (*Ranges, error) {
+	ranges := &Ranges{map[nn.Element]cells.Interval{}, map[nn.Element]cells.Interval{}}
+	return ranges, attempt(func() error {
+		r := start(newWords(ctx), o.query, o.Box)
+		r.notes = ranges
+		r.visitGraph(wordConstants(o.query), o.known)
+		for _, n := range slices.Concat(r.neurons, r.folded) {
+			if n.curve == relu {
+				ranges.Arguments[n.element] = n.within.interval()
+			}
+		}
+		return nil
+	})
+}
+
+// note records the ranges of the current element's arguments.
+func (v *visit[N]) note(n *nn.Node, a, b value[N]) {
+	if a.form == nil || b.form == nil || a.tight().empty() || b.tight().empty() {
+		return
+	}
+	if n.Op >= nn.Sigmoid {
+		v.notes.Arguments[v.element] = a.tight().interval()
+	} else if n.Op == nn.Mul || n.Op == nn.Div {
+		for i, x := range []value[N]{a, b} {
+			v.notes.Operands[nn.Element{Node: n.Args[i], Index: v.element.Index}] = x.tight().interval()
+		}
+	}
+}
+
+// Envelope returns a slope, and the range of op(x) − slope·x for x in an
+// interval. The op is Sigmoid, Tanh, Exp or Sqrt, and ok is false if it isn't
+// bounded and defined there.
+func Envelope(op nn.Op, x cells.Interval) (slope *big.Rat, rest cells.Interval, ok bool) {
+	a := newWords(context.Background())
+	t := a.enclose(x.Lo, x.Hi)
+	f, gain, offset := sigmoid, a.one, a.zero
+	switch {
+	case op == nn.Tanh:
+		gain, offset = a.one.shift(1), a.one
+	case op == nn.Exp && t.hi.less(a.expLimit):
+		f = exponential
+	case op == nn.Sqrt && t.lo.sign() >= 0:
+		f = root
+	case op != nn.Sigmoid:
+		return nil, rest, false
+	}
+	s, band, _ := a.band(f, t.times(gain), false)
+	return s.mul(gain, down).mul(gain, down).rat(), band.times(gain).sub(point(offset)).interval(), true
+}
