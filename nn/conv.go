@@ -156,3 +156,18 @@ func (c *Conv) terms(ys, xs window) *kernel.Terms {
 	}
 	return terms
 }
+
+// Scaled returns a copy with the weights of each output channel multiplied by
+// its factor, and rounded.
+func (c *Conv) Scaled(factors []float64) *Conv {
+	scaled := &Conv{
+		Batch: c.Batch, InChannels: c.InChannels, OutChannels: c.OutChannels, Groups: c.Groups,
+		Y: c.Y, X: c.X, Transposed: c.Transposed, W: make([]float64, len(c.W)),
+	}
+	outs := c.OutChannels / c.Groups
+	groupStep, outStep, _ := c.weightSteps()
+	for i, w := range c.W {
+		scaled.W[i] = w * factors[i/groupStep*outs+i/outStep%outs]
+	}
+	return scaled
+}

@@ -1,6 +1,10 @@
 package query
 
-import "proofmap/nn"
+import (
+	"math"
+
+	"proofmap/nn"
+)
 
 // PartID is the index of a part in its condition. Certificates store these, so
 // the numbering is part of their format.
@@ -103,4 +107,37 @@ func (c Condition) Evaluate(truths []Truth) Truth {
 		}
 	}
 	return truths[c.Root()]
+}
+
+// Nearest takes each atom's value, signed to be at most 0 where the atom holds,
+// and completes the values of the other parts likewise. It returns the root's
+// value, which says how far the condition is from holding, and the atom that
+// gives it.
+func (c Condition) Nearest(values []float64) (distance float64, atom PartID) {
+	for id := range c {
+		switch part := &c[id]; {
+		case part.Kind == Atom:
+		case len(part.Args) == 0 && part.Kind == And:
+			values[id] = math.Inf(-1)
+		case len(part.Args) == 0:
+			values[id] = math.Inf(1)
+		default:
+			values[id] = values[part.decisive(values)]
+		}
+	}
+	for atom = c.Root(); len(c[atom].Args) > 0; {
+		atom = c[atom].decisive(values)
+	}
+	return values[c.Root()], atom
+}
+
+// decisive returns a conjunction's farthest argument, or a disjunction's nearest.
+func (p *Part) decisive(values []float64) PartID {
+	best := p.Args[0]
+	for _, arg := range p.Args[1:] {
+		if (p.Kind == And && values[arg] > values[best]) || (p.Kind == Or && values[arg] < values[best]) {
+			best = arg
+		}
+	}
+	return best
 }

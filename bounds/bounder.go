@@ -1,0 +1,159 @@
+package bounds
+
+import (
+	"math"
+
+	"proofmap/internal/kernel"
+	"proofmap/query"
+)
+
+// A Bounder is the working memory for one program's bounds. Once warm, it
+// allocates nothing. It is not safe for concurrent use.
+type Bounder struct {
+	program *Program
+	moved   query.PartID // the atom that counts from level, not from 0
+	level   float64
+	point   Form
+
+	// The stage at hand.
+	neurons         []neuron
+	spreads, ends   []float64
+	factors, shifts []float64
+	kept            []int32
+
+	forward  forwardState
+	refold   refoldState
+	backward backwardState
+}
+
+// A neuron is a lane in the making.
+type neuron struct {
+	lane
+	radius float64
+}
+
+// Borrow returns a bounder, for the caller to Return.
+func (p *Program) Borrow() *Bounder {
+	if b, ok := p.bounders.Get().(*Bounder); ok {
+		return b
+	}
+	return &Bounder{program: p}
+}
+
+// Return gives the bounder's memory back to its program.
+func (b *Bounder) Return() {
+	b.level = 0
+	b.program.bounders.Put(b)
+}
+
+// Truth says what one pass over a box, usually a point, settles of the query's
+// violation condition.
+func (p *Program) Truth(box []Interval) query.Truth {
+	b := p.Borrow()
+	defer b.Return()
+	b.Relax(&b.point, nil, box)
+	truths := make([]query.Truth, len(p.condition))
+	for id := range p.condition {
+		if p.condition[id].Kind == query.Atom {
+			truths[id] = b.Truth(&b.point, query.PartID(id))
+		}
+	}
+	return p.condition.Evaluate(truths)
+}
+
+// Move makes one atom hold where its signed value is at most level, not 0. Forms
+// stay valid, so a search for a minimum can lower its aim as it goes.
+func (b *Bounder) Move(atom query.PartID, level float64) { b.moved, b.level = atom, level }
+
+func (b *Bounder) levelOf(atom query.PartID) float64 {
+	if atom == b.moved {
+		return b.level
+	}
+	return 0
+}
+
+// Relax fills f with the form of a box. The parent is nil, or the form of a box
+// that holds this one, which makes the work much lighter.
+func (b *Bounder) Relax(f, parent *Form, box []Interval) {
+	if parent == nil || parent.undefined != nil {
+		b.fromNetwork(f, box, nil)
+	} else {
+		b.fromForm(f, parent, box)
+	}
+}
+
+// measure finds the range of each row of y, whose errors are errs, within the
+// range that the priors already know. The g is gamma of the rows' width.
+func (b *Bounder) measure(f *Form, y kernel.Mat, priors []lane, errs []float64, g float64) []neuron {
+	b.neurons, b.spreads = resize(b.neurons, len(priors)), resize(b.spreads, len(priors))
+	neurons, spreads, errs := b.neurons, b.spreads, errs[:len(priors)]
+	clear(spreads)
+	kernel.AddAbsDots(spreads, y, f.radii)
+	for i := range priors {
+		n, prior, centre := &neurons[i], &priors[i], y.Data[i*y.Stride]
+		// The errors were summed in floating point too.
+		n.err = errs[i]*(1+g) + tiny
+		n.size = checked((math.Abs(centre) + spreads[i] + n.err) * (1 + g))
+		reach := spreads[i] + n.err + g*n.size
+		n.Interval, n.index = Interval{centre - reach, centre + reach}, prior.index
+		if prior.Lo > n.Lo {
+			n.Lo = prior.Lo
+		}
+		if prior.Hi < n.Hi {
+			n.Hi = prior.Hi
+		}
+	}
+	return neurons
+}
+
+// relax gives each neuron its band, and lists those that have a residual.
+func (b *Bounder) relax(a activation, neurons []neuron) {
+	b.kept = resize(b.kept, len(neurons))
+	kept := b.kept[:0]
+	if a == relu {
+		for i := range neurons {
+			n := &neurons[i]
+			line := reluBand(n.Interval)
+			if n.slope, n.mid, n.radius = line.slope, line.mid, line.radius; line.radius != 0 {
+				kept = append(kept, int32(i))
+			}
+		}
+		b.kept = kept
+		return
+	}
+	b.ends = resize(b.ends, 2*len(neurons))
+	for i := range neurons {
+		b.ends[2*i], b.ends[2*i+1] = neurons[i].Lo, neurons[i].Hi
+	}
+	a.apply(b.ends)
+	for i := range neurons {
+		n := &neurons[i]
+		line := band{}
+		if a.definedOn(n.Interval) {
+			line = a.smoothBand(n.Interval, b.ends[2*i], b.ends[2*i+1])
+		}
+		n.slope, n.mid, n.radius = line.slope, line.mid, checked(line.radius)
+		b.kept[i] = int32(i)
+	}
+}
+
+// rebase writes what each neuron passes on in terms of its new band. It passes
+// on f(t) − slope₀·t − mid₀, by its prior's band, which is
+//
+//	(slope − slope₀)·t + (mid − mid₀) + residual.
+//
+// It leaves those factors and shifts for scaling the rows, and in errs the error
+// of the scaled rows, with that of a reader's sum, whose gamma is g. It returns
+// a bound on the sizes of all that is passed on.
+func (b *Bounder) rebase(neurons []neuron, priors []lane, errs []float64, g float64) (largest float64) {
+	b.factors, b.shifts = resize(b.factors, len(neurons)), resize(b.shifts, len(neurons))
+	factors, shifts, priors, errs := b.factors, b.shifts, priors[:len(neurons)], errs[:len(neurons)]
+	for i := range neurons {
+		n := &neurons[i]
+		factor, shift := n.slope-priors[i].slope, n.mid-priors[i].mid
+		size := math.Abs(factor)*n.size + math.Abs(shift) + n.radius
+		factors[i], shifts[i], errs[i] = factor, shift, math.Abs(factor)*n.err+g*size+tiny
+		largest = larger(size, largest)
+	}
+	return largest * (1 + roundoff)
+}

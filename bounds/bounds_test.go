@@ -1,0 +1,207 @@
+package bounds
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+
+	"proofmap/cells"
+	"proofmap/nn"
+	"proofmap/nn/nntest"
+	"proofmap/query"
+)
+
+// outputsQuery has an atom "output i ≤ 0", as part i, for each output.
+func outputsQuery(g *nn.Graph, out nn.NodeID) *query.Query {
+	var atoms []*query.Formula
+	for i := range int32(g.Size(out)) {
+		atoms = append(atoms, &query.Formula{Value: nn.Element{Node: out, Index: i}, Relation: query.Greater})
+	}
+	domain := make(cells.Box, g.Inputs)
+	for i := range domain {
+		domain[i] = cells.Interval{Lo: big.NewRat(-2, 1), Hi: big.NewRat(2, 1)}
+	}
+	return query.New(g, domain, nil, query.Any(atoms...))
+}
+
+// shrink returns a random box inside box, sometimes flat or tiny.
+func shrink(rng *rand.Rand, box []Interval) []Interval {
+	inner := make([]Interval, len(box))
+	for i, v := range box {
+		width := (v.Hi - v.Lo) * [...]float64{1, 1, 0.5, 0.5, 0.5, 0.1, 1e-7, 0}[rng.IntN(8)]
+		lo := v.Lo + (v.Hi-v.Lo-width)*rng.Float64()
+		inner[i] = Interval{lo, max(lo, min(v.Hi, lo+width))}
+	}
+	return inner
+}
+
+func sample(rng *rand.Rand, box []Interval) []float64 {
+	point := make([]float64, len(box))
+	for i, v := range box {
+		point[i] = [...]float64{v.Lo, v.Hi, min(v.Hi, v.Lo+(v.Hi-v.Lo)*rng.Float64())}[rng.IntN(3)]
+	}
+	return point
+}
+
+// checkNestedBoxes checks every kind of bound, on forms folded again and again,
+// against a math/big evaluation. It returns how many bounds were numbers.
+func checkNestedBoxes(t *testing.T, seed uint64, o nntest.Options, lanes int) (finite int) {
+	t.Helper()
+	rng := rand.New(rand.NewPCG(seed, 7))
+	g, out := nntest.Graph(rng, o)
+	q := outputsQuery(g, out)
+	p := For(q)
+	for _, s := range p.stages {
+		s.maxLanes = min(s.maxLanes, lanes)
+	}
+	b, box := p.Borrow(), Enclose(q.Domain)
+	var parent *Form
+	for range 5 {
+		f := new(Form)
+		box = shrink(rng, box)
+		b.Relax(f, parent, box)
+		parent = f
+		sum := []Term{{0, rng.Float64()}, {1, 1}}
+		lower := b.Lower(f, sum).Lower
+		for i := range b.backward.slopes {
+			b.backward.slopes[i] = rng.Float64()
+		}
+		if lower = max(lower, b.pass(f, sum).Lower); !math.IsNaN(lower) {
+			finite++
+		}
+		for range 3 {
+			point := sample(rng, box)
+			values := nntest.Exact(g, point)[out]
+			for i, value := range values {
+				if v := b.Range(f, query.PartID(i)); outside(value, v) {
+					t.Fatalf("seed %d: output %d is %g at %v, outside %v", seed, i, value, point, v)
+				}
+			}
+			total := new(big.Float).SetPrec(values[0].Prec()).Mul(values[0], big.NewFloat(sum[0].Weight))
+			if outside(total.Add(total, values[1]), Interval{lower, math.Inf(1)}) {
+				t.Fatalf("seed %d: the sum is %g at %v, below its bound %g", seed, total, point, lower)
+			}
+		}
+	}
+	return finite
+}
+
+func outside(x *big.Float, v Interval) bool {
+	return (!math.IsNaN(v.Lo) && x.Cmp(big.NewFloat(v.Lo)) < 0) || (!math.IsNaN(v.Hi) && x.Cmp(big.NewFloat(v.Hi)) > 0)
+}
+
+func TestBoundsContainExactValues(t *testing.T) {
+	for name, c := range map[string]struct {
+		smooth     bool
+		magnitudes float64
+		lanes      int
+	}{
+		"piecewise linear":        {false, 0, maxFormLanes},
+		"smooth":                  {true, 0, maxFormLanes},
+		"many magnitudes":         {false, 12, maxFormLanes},
+		"smooth, many magnitudes": {true, 5, maxFormLanes},
+		"few lanes":               {true, 0, 7},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const graphs = 120
+			finite := 0
+			for seed := range uint64(graphs) {
+				o := nntest.Options{Inputs: 3, Outputs: 2, Width: 2 + int(seed%6), Depth: 3, Smooth: c.smooth, Magnitudes: c.magnitudes}
+				finite += checkNestedBoxes(t, seed, o, c.lanes)
+			}
+			if finite < 4*graphs {
+				t.Errorf("only %d of %d bounds were numbers", finite, 5*graphs)
+			}
+		})
+	}
+}
+
+// Layers past smallCost take the paths that keep stages apart.
+func TestBoundsOfLargeLayers(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 8))
+	g := new(nn.Graph)
+	axis := nn.ConvAxis{In: 12, Out: 12, Kernel: 3, Stride: 1, Dilation: 1, Pad: 1}
+	conv := func(x nn.NodeID, transposed bool) nn.NodeID {
+		m := &nn.Conv{Batch: 1, InChannels: 8, OutChannels: 8, Groups: 1, Y: axis, X: axis, Transposed: transposed, W: nntest.Weights(rng, 576, 0.15, 0)}
+		channel := make([]int32, 8*144)
+		for i := range channel {
+			channel[i] = int32(i / 144)
+		}
+		return g.Binary(nn.Div, g.Linear(m, nil, x), g.Gather(g.Unary(nn.Sqrt, g.Const(1, 2, 3, 4, 5, 6, 7, 8)), channel))
+	}
+	x := g.Unary(nn.ReLU, nntest.Dense(rng, g, g.Input(2), 8*144, 0))
+	y := conv(x, true)
+	out := nntest.Dense(rng, g, g.Unary(nn.ReLU, g.Binary(nn.Add, y, conv(conv(g.Unary(nn.ReLU, y), false), false))), 1, 0)
+	b, box := For(outputsQuery(g, out)).Borrow(), []Interval{{0.3, 0.32}, {-1, -0.98}}
+	var f Form
+	b.Relax(&f, nil, box)
+	for range 2 {
+		v := b.Range(&f, 0)
+		if value := nntest.Exact(g, sample(rng, box))[out][0]; outside(value, v) || !(v.Hi-v.Lo < 0.05) {
+			t.Errorf("the output is %g, and its range %v", value, v)
+		}
+	}
+}
+
+func TestBandsHoldTheirFunctions(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 9))
+	for _, op := range []nn.Op{nn.ReLU, nn.Sigmoid, nn.Tanh, nn.Exp, nn.Sqrt} {
+		g := new(nn.Graph)
+		y := g.Unary(op, g.Input(1))
+		for range 400 {
+			lo := rng.NormFloat64() * math.Pow(10, 1.5-3*rng.Float64())
+			if op == nn.Sqrt {
+				lo = max(lo, 0)
+			}
+			x := Interval{lo, lo + math.Pow(10, 1.5-14*rng.Float64()*rng.Float64())}
+			slope, rest := Envelope(op, x)
+			seen := Interval{math.Inf(1), math.Inf(-1)}
+			for k := range 17 {
+				v := min(x.Hi, x.Lo+(x.Hi-x.Lo)*float64(k)/16)
+				value := nntest.Exact(g, []float64{v})[y][0]
+				line := new(big.Float).SetPrec(value.Prec()).Mul(big.NewFloat(slope), big.NewFloat(v))
+				if outside(value.Sub(value, line), rest) {
+					t.Fatalf("%v on %v: the rest is %g at %v, outside %v", op, x, value, v, rest)
+				}
+				near, _ := value.Float64()
+				seen = Interval{min(seen.Lo, near), max(seen.Hi, near)}
+			}
+			if slack := 1e-9 * (1 + math.Abs(seen.Hi)); !(rest.Hi-rest.Lo <= 2*(seen.Hi-seen.Lo)+slack) {
+				t.Fatalf("%v on %v: the band %v is much wider than %v", op, x, rest, seen)
+			}
+		}
+	}
+}
+
+func TestImposedPhasesKeepTheirPoints(t *testing.T) {
+	for seed := range uint64(100) {
+		rng := rand.New(rand.NewPCG(seed, 10))
+		g, out := nntest.Graph(rng, nntest.Options{Inputs: 2, Outputs: 1, Width: 5, Depth: 3})
+		q := outputsQuery(g, out)
+		p, box := For(q), Enclose(q.Domain)
+		values := nntest.Exact(g, sample(rng, box))
+		var arguments []*big.Float
+		var ranges []Interval
+		for _, e := range p.Neurons() {
+			args := g.Nodes[e.Node].Args
+			argument := new(big.Float).Set(values[args[len(args)-1]][e.Index])
+			if len(args) == 2 {
+				argument.Sub(argument, values[args[0]][e.Index])
+			}
+			phase := Interval{math.Inf(-1), math.Inf(1)}
+			if rng.IntN(2) == 0 {
+				phase = [...]Interval{{phase.Lo, 0}, {0, 0}, {0, phase.Hi}}[1+argument.Sign()]
+			}
+			arguments, ranges = append(arguments, argument), append(ranges, phase)
+		}
+		if !p.NewRanger().Tighten(box, ranges) {
+			t.Fatalf("seed %d: phases that a point has were called impossible", seed)
+		}
+		for i, argument := range arguments {
+			if outside(argument, ranges[i]) || math.IsInf(ranges[i].Hi-ranges[i].Lo, 0) {
+				t.Fatalf("seed %d: neuron %d is %g, and its range %v", seed, i, argument, ranges[i])
+			}
+		}
+	}
+}

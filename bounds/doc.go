@@ -1,0 +1,18 @@
+// Package bounds computes sound ranges of a query's values over a box, in
+// floating point.
+//
+// [For] compiles a query into stages, each an affine map followed by one
+// function of one variable (compile.go, fuse.go). Over a box, a [Bounder]
+// writes each neuron's function as a line plus a small residual (relax.go,
+// smooth.go), and carries every value as an affine function of the inputs and
+// those residuals: a zonotope (forward.go).
+//
+// The result, a [Form], is itself a network, for that box and all boxes inside
+// it. It holds only the neurons that have a residual, so smaller boxes start
+// from it, and get a smaller one still (refold.go). A backward pass over a form
+// then bounds a weighted sum of atoms more tightly (backward.go).
+//
+// Every computed row carries a bound on its rounding error, by the model in
+// interval.go. Overflow becomes NaN, which fails every comparison that a proof
+// needs.
+package bounds

@@ -1,0 +1,131 @@
+package bounds
+
+import (
+	"proofmap/internal/kernel"
+	"proofmap/query"
+)
+
+// A Form is a query's network over one box, cut down to the neurons that aren't
+// linear there.
+//
+// Its quantities are called lanes: first the constant 1, then each input less
+// its centre, then each neuron's residual, in order. A neuron's argument is a
+// row, an affine function of the lanes before its layer. The atoms' rows come
+// last, and have lanes that nothing reads. The zero value is ready to be filled.
+type Form struct {
+	layers  []layer
+	lanes   []lane
+	radii   []float64 // bounds the size of each lane; 0 for the constant
+	entries []float64
+	inputs  int // lanes 1 to inputs are inputs
+	box     []Interval
+
+	refolded  bool
+	truncated bool   // some residuals found no room for a lane
+	empty     bool   // the imposed ranges contradict each other
+	undefined []bool // by node; nil unless some Div or Sqrt may have no value
+}
+
+// A layer is the neurons that one stage keeps.
+type layer struct {
+	stage *stage
+	first int // its first lane, which is also the width of its rows
+	count int
+	entry int // where its rows start
+}
+
+// A lane describes an input or a neuron.
+type lane struct {
+	Interval           // of the argument
+	slope, mid float64 // of its band; an input's mid is its centre
+	err        float64 // bounds the true argument's distance from its row
+	size       float64 // bounds the magnitudes of the row's terms, summed, plus err
+	index      int32   // in its stage
+}
+
+// stride pads rows to whole cache lines.
+func stride(width int) int { return (width + 7) &^ 7 }
+
+func (f *Form) rows(l *layer) kernel.Mat {
+	return kernel.Mat{Data: f.entries[l.entry:], Stride: stride(l.first)}
+}
+
+func (f *Form) atoms() *layer { return &f.layers[len(f.layers)-1] }
+
+// start empties the form and gives a lane to each input that varies.
+func (f *Form) start(box []Interval) {
+	*f = Form{
+		layers: f.layers[:0], entries: f.entries[:0], box: append(f.box[:0], box...),
+		lanes: append(f.lanes[:0], lane{}), radii: append(f.radii[:0], 0),
+	}
+	for i, v := range box {
+		if centre, radius := v.Ball(); radius != 0 {
+			f.lanes = append(f.lanes, lane{Interval: v, mid: centre, index: int32(i)})
+			f.radii = append(f.radii, checked(radius))
+			f.inputs++
+		}
+	}
+}
+
+// checked turns a magnitude that the rounding model doesn't cover into NaN.
+func checked(size float64) float64 {
+	if size < huge {
+		return size
+	}
+	return undefined.Hi
+}
+
+// reserve returns room for count rows of the current width, after the others.
+func (f *Form) reserve(count int) kernel.Mat {
+	width, used := stride(len(f.lanes)), len(f.entries)
+	if need := used + count*width; need > cap(f.entries) {
+		f.entries = append(make([]float64, 0, need+need/4), f.entries...)
+	}
+	return kernel.Mat{Data: f.entries[used : used+count*width], Stride: width}
+}
+
+// keep makes a layer of some rows of y, which may be the reserved ones.
+func (f *Form) keep(s *stage, y kernel.Mat, kept []int32, neurons []neuron) {
+	if len(kept) == 0 && s.activation != identity {
+		return
+	}
+	width, room := len(f.lanes), f.reserve(len(kept))
+	f.layers = append(f.layers, layer{stage: s, first: width, count: len(kept), entry: len(f.entries)})
+	f.entries = f.entries[:len(f.entries)+len(room.Data)]
+	for i, from := range kept {
+		if to, row := room.Data[i*room.Stride:][:width], y.Data[int(from)*y.Stride:]; &to[0] != &row[0] {
+			copy(to, row)
+		}
+		f.lanes, f.radii = append(f.lanes, neurons[from].lane), append(f.radii, neurons[from].radius)
+	}
+}
+
+// Refolded reports whether the form came from another, and so carries its errors.
+func (f *Form) Refolded() bool { return f.refolded }
+
+// Truncated reports whether the form's errors include residuals, which shrink
+// with the box, and not rounding alone.
+func (f *Form) Truncated() bool { return f.truncated }
+
+// Range encloses an atom's value, signed to be at most 0 where the atom holds.
+func (b *Bounder) Range(f *Form, atom query.PartID) Interval {
+	if !b.defined(f, atom) {
+		return undefined
+	}
+	return f.lanes[f.atoms().first+int(b.program.rows[atom])].Interval
+}
+
+func (b *Bounder) defined(f *Form, atom query.PartID) bool {
+	return f.undefined == nil || !f.undefined[b.program.condition[atom].Value.Node]
+}
+
+// Truth says what an atom's range settles.
+func (b *Bounder) Truth(f *Form, atom query.PartID) query.Truth {
+	switch value := b.Range(f, atom); {
+	case value.Lo > b.levelOf(atom):
+		return query.False
+	case value.Hi < b.levelOf(atom):
+		return query.True
+	}
+	return query.Open
+}

@@ -1,0 +1,268 @@
+package bounds
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"proofmap/internal/kernel"
+	"proofmap/nn"
+)
+
+// An output is what a stage passes on: for each neuron a row over the lanes
+// before the stage, plus the neuron's own lane if it has one.
+type output struct {
+	rows    kernel.Mat
+	width   int
+	errs    []float64 // of each row, with its share of a reader's rounding
+	largest float64   // bounds every neuron's magnitude
+	kept    []int32   // the neurons with lanes, which start at width
+	lanes   []int32   // by neuron: its lane, noLane or dead
+}
+
+const (
+	noLane = -1
+	dead   = -2 // exactly 0, so readers skip it
+)
+
+type forwardState struct {
+	outputs []output
+	spare   [][]float64
+	priors  []lane
+	terms   kernel.Terms
+	direct  kernel.Terms
+	floors  floors
+}
+
+// fromNetwork runs the zonotope through every stage. If ranges isn't nil, it
+// holds the listed neurons' known ranges, and receives their new ones.
+func (b *Bounder) fromNetwork(f *Form, box, ranges []Interval) {
+	state, stages := &b.forward, b.program.stages
+	state.outputs = resize(state.outputs, len(stages))
+	state.floors = floors{program: b.program, box: box}
+	f.start(box)
+	b.passInputs(f, &state.outputs[0])
+	for _, s := range stages[1:] {
+		out := &state.outputs[s.index]
+		b.applyLinks(f, s, out)
+		for _, earlier := range stages[:s.index] {
+			if earlier.lastUse == s.index {
+				state.release(&state.outputs[earlier.index])
+			}
+		}
+		b.passStage(f, s, out, ranges)
+	}
+	for i := range state.outputs {
+		state.release(&state.outputs[i])
+	}
+	for id := range f.undefined {
+		for _, arg := range b.program.graph.Nodes[id].Args {
+			f.undefined[id] = f.undefined[id] || f.undefined[arg]
+		}
+	}
+}
+
+// allocate gives an output zeroed rows, in the smallest spare memory that fits.
+func (state *forwardState) allocate(out *output, count, width int) {
+	need, best := count*stride(width), -1
+	for i, spare := range state.spare {
+		if cap(spare) >= need && (best < 0 || cap(spare) < cap(state.spare[best])) {
+			best = i
+		}
+	}
+	var data []float64
+	if best >= 0 {
+		data = state.spare[best][:need]
+		state.spare = slices.Delete(state.spare, best, best+1)
+		clear(data)
+	} else {
+		// All spares are too small. Dropping one keeps their number bounded.
+		state.spare = slices.Delete(state.spare, 0, min(1, len(state.spare)))
+		data = make([]float64, need)
+	}
+	out.rows, out.width = kernel.Mat{Data: data, Stride: stride(width)}, width
+	out.errs, out.lanes, out.kept = resize(out.errs, count), resize(out.lanes, count), out.kept[:0]
+	for i := range out.lanes {
+		out.lanes[i] = noLane
+	}
+}
+
+func (state *forwardState) release(out *output) {
+	if out.rows.Data != nil {
+		state.spare, out.rows.Data = append(state.spare, out.rows.Data), nil
+	}
+}
+
+func (b *Bounder) passInputs(f *Form, out *output) {
+	b.forward.allocate(out, len(f.box), 1)
+	out.largest = 0
+	for i, v := range f.box {
+		centre, radius := v.Ball()
+		size := checked((math.Abs(centre) + radius) * (1 + roundoff))
+		out.rows.Data[i*out.rows.Stride], out.errs[i] = centre, b.program.stages[0].readerGamma*size
+		out.largest = max(out.largest, size)
+	}
+	for i, l := range f.lanes[1:] {
+		out.kept, out.lanes[l.index] = append(out.kept, l.index), int32(1+i)
+	}
+}
+
+// applyLinks computes the rows of a stage's arguments, and their errors.
+func (b *Bounder) applyLinks(f *Form, s *stage, out *output) {
+	state, g := &b.forward, gamma(s.depth+len(s.links))
+	state.allocate(out, s.size, len(f.lanes))
+	for i, bias := range s.bias {
+		out.rows.Data[i*out.rows.Stride], out.errs[i] = bias, s.biasErr[i]+g*math.Abs(bias)
+	}
+	for k := range s.links {
+		l := &s.links[k]
+		source := &state.outputs[l.source.index]
+		if dense, ok := l.matrix.(*nn.Dense); ok && !s.wrote(source.width+len(source.kept), k, state.outputs) {
+			state.applyDense(out, dense, source)
+		} else {
+			state.applyBlocks(out, l.matrix, source)
+		}
+		l.addAbs(out.errs, source.errs)
+		for i, slack := range l.slack {
+			out.errs[i] += slack * source.largest
+		}
+	}
+	for i := range out.errs {
+		out.errs[i] *= 1 + g
+	}
+}
+
+// wrote reports whether a link before link k may have written the lanes of k's
+// source, which end at end.
+func (s *stage) wrote(end, k int, outputs []output) bool {
+	return slices.ContainsFunc(s.links[:k], func(l link) bool {
+		earlier := &outputs[l.source.index]
+		return earlier.width+len(earlier.kept) >= end
+	})
+}
+
+func (state *forwardState) applyDense(out *output, m *nn.Dense, source *output) {
+	weights := kernel.Mat{Data: m.W, Stride: m.Cols}
+	state.terms.Reset()
+	for k, lane := range source.lanes {
+		if lane != dead {
+			state.terms.Add(int32(k), int32(k))
+		}
+	}
+	kernel.IndirectProduct(out.rows, weights, source.rows, &state.terms, m.Rows, source.width, kernel.Accumulate)
+	if m.Rows > 0 {
+		kernel.SelectColumns(out.rows.From(0, source.width), weights, source.kept, m.Rows)
+	}
+}
+
+func (state *forwardState) applyBlocks(out *output, m nn.Matrix, source *output) {
+	weights := m.Weights()
+	for _, block := range m.Blocks(false) {
+		rows := kernel.Mat{Data: out.rows.Data[block.Row*out.rows.Stride:], Stride: block.RowStride * out.rows.Stride}
+		factors := kernel.Mat{Data: weights[block.Weight:], Stride: block.WeightStride}
+		state.terms.Reset()
+		state.direct.Reset()
+		for _, t := range block.Terms.List() {
+			col := int32(block.Col) + t.B
+			if lane := source.lanes[col]; lane != dead {
+				if state.terms.Add(t.A, col); lane != noLane {
+					state.direct.Add(t.A, lane)
+				}
+			}
+		}
+		kernel.IndirectProduct(rows, factors, source.rows, &state.terms, block.Rows, source.width, kernel.Accumulate)
+		for i := range block.Rows {
+			for _, t := range state.direct.List() {
+				rows.Data[i*rows.Stride+int(t.B)] += factors.Data[i*factors.Stride+int(t.A)]
+			}
+		}
+	}
+}
+
+// passStage turns the rows of a stage's arguments into those of its output.
+func (b *Bounder) passStage(f *Form, s *stage, out *output, ranges []Interval) {
+	priors := b.priors(f, s, ranges)
+	neurons := b.measure(f, out.rows, priors, out.errs, gamma(out.width))
+	if s.activation == identity {
+		b.passIdentity(f, s, out, neurons)
+		return
+	}
+	if ranges != nil && s.listed && f.undefined == nil {
+		f.empty = !record(s, neurons, ranges) || f.empty
+	}
+	if slices.ContainsFunc(neurons, func(n neuron) bool { return !s.activation.definedOn(n.Interval) }) {
+		if f.undefined == nil {
+			f.undefined = make([]bool, len(b.program.graph.Nodes))
+		}
+		f.undefined[s.node] = true
+	}
+	b.relax(s.activation, neurons)
+	out.largest = b.rebase(neurons, priors, out.errs, s.readerGamma)
+	out.kept = append(out.kept, b.limitLanes(max(0, s.maxLanes-out.width), neurons, out.errs)...)
+	f.truncated = f.truncated || len(out.kept) < len(b.kept)
+	f.keep(s, out.rows, out.kept, neurons)
+	kernel.ScaleRows(out.rows, out.rows, b.factors, b.shifts, out.width)
+	for i := range neurons {
+		if s.activation == relu && neurons[i].Hi <= 0 {
+			out.lanes[i], out.errs[i] = dead, 0
+		}
+	}
+	for i, index := range out.kept {
+		out.lanes[index] = int32(out.width + i)
+	}
+}
+
+func (b *Bounder) passIdentity(f *Form, s *stage, out *output, neurons []neuron) {
+	if s.index == len(b.program.stages)-1 {
+		b.keepAll(f, s, out.rows, neurons)
+		return
+	}
+	out.largest = 0
+	for i, n := range neurons {
+		out.errs[i], out.largest = n.err+s.readerGamma*n.size, larger(n.size, out.largest)
+	}
+}
+
+// keepAll ends a form with the atoms' rows.
+func (b *Bounder) keepAll(f *Form, s *stage, y kernel.Mat, atoms []neuron) {
+	b.kept = resize(b.kept, len(atoms))
+	for i := range b.kept {
+		b.kept[i] = int32(i)
+	}
+	f.keep(s, y, b.kept, atoms)
+}
+
+// priors returns what is known of a stage's neurons before the pass.
+func (b *Bounder) priors(f *Form, s *stage, ranges []Interval) []lane {
+	state := &b.forward
+	state.priors = resize(state.priors, s.size)
+	known := Interval{math.Inf(-1), math.Inf(1)}
+	if s.activation == sqrt || s.activation == reciprocal {
+		if state.floors.known == nil {
+			state.floors.known = map[nn.NodeID]float64{}
+		}
+		known.Lo = state.floors.of(s.argument)
+	}
+	for i := range state.priors {
+		state.priors[i] = lane{Interval: known, index: int32(i)}
+		if ranges != nil && s.listed && f.undefined == nil {
+			given := s.oriented(ranges[s.firstNeuron+i])
+			state.priors[i].Interval = Interval{larger(given.Lo, known.Lo), given.Hi}
+		}
+	}
+	return state.priors
+}
+
+// limitLanes returns the neurons with the largest residuals, up to a number, and
+// counts the other residuals as errors.
+func (b *Bounder) limitLanes(limit int, neurons []neuron, errs []float64) []int32 {
+	if len(b.kept) <= limit {
+		return b.kept
+	}
+	slices.SortStableFunc(b.kept, func(i, j int32) int { return cmp.Compare(neurons[j].radius, neurons[i].radius) })
+	for _, i := range b.kept[limit:] {
+		errs[i] += neurons[i].radius
+	}
+	slices.Sort(b.kept[:limit])
+	return b.kept[:limit]
+}

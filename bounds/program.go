@@ -1,0 +1,105 @@
+package bounds
+
+import (
+	"sync"
+
+	"proofmap/nn"
+	"proofmap/query"
+)
+
+// A stage is a vector of neurons: activation(bias + Σ link·source).
+type stage struct {
+	size          int
+	activation    activation
+	links         []link
+	bias, biasErr []float64 // the true bias is within biasErr of bias
+
+	node     nn.NodeID // of the nonlinear node that it stands for
+	argument nn.NodeID // of a Sqrt or reciprocal: the node that must be in its domain
+	flipped  bool      // it is relu(first − second) of a Max node
+	listed   bool      // its neurons are elements of node, and so in Neurons
+
+	index, lastUse int
+	firstNeuron    int     // in Neurons
+	depth          int     // the most terms that a row sums
+	readerGamma    float64 // gamma of the deepest stage that reads it
+	maxLanes       int     // how wide a form may be after it, within the memory limit
+}
+
+// A link is a matrix that reads a stage.
+type link struct {
+	source *stage
+	matrix nn.Matrix // while compiling, nil is the identity
+	// slack[i] bounds the sum of the errors of row i's weights. Nil means exact.
+	slack []float64
+	// magnitudes holds |matrix.Weights()|, except for a dense matrix.
+	magnitudes []float64
+}
+
+// A Program is a compiled query. It is safe for concurrent use.
+type Program struct {
+	graph     *nn.Graph
+	condition query.Condition
+	constants [][]Interval
+	// The first stage is the inputs. The last has a row for each atom: its
+	// value, signed to be at most 0 where the atom holds.
+	stages   []*stage
+	rows     []int32 // of the last stage, by part
+	bounders sync.Pool
+}
+
+// For returns the program of a query, compiling it on first use.
+func For(q *query.Query) *Program { return query.Derive(q, compile) }
+
+// Weights returns about how many multiplications one evaluation takes.
+func (p *Program) Weights() int {
+	total := 0
+	for _, s := range p.stages {
+		for i := range s.links {
+			total += s.links[i].entries()
+		}
+	}
+	return total
+}
+
+// Limits on a zonotope. Past them the smallest residuals count as errors.
+const (
+	maxStageEntries = 48 << 20 // 400 MB for one stage
+	maxFormLanes    = 8192     // 270 MB for a form in which every neuron reads all before it
+)
+
+// schedule keeps the stages that matter, and works out what a pass needs of each.
+func (p *Program) schedule(stages []*stage) {
+	read := map[*stage]bool{stages[0]: true, stages[len(stages)-1]: true}
+	for i := len(stages) - 1; i >= 0; i-- {
+		if s := stages[i]; read[s] || s.activation != identity {
+			read[s] = true
+			for _, l := range s.links {
+				read[l.source] = true
+			}
+		}
+	}
+	neurons := 0
+	for _, s := range stages {
+		if !read[s] {
+			continue
+		}
+		s.index, s.lastUse, s.firstNeuron = len(p.stages), len(p.stages), neurons
+		if p.stages = append(p.stages, s); s.listed {
+			neurons += s.size
+		}
+		for i := range s.links {
+			s.links[i].prepare()
+			s.depth += depth(s.links[i].matrix)
+		}
+		for _, l := range s.links {
+			l.source.lastUse = s.index
+			l.source.readerGamma = max(l.source.readerGamma, gamma(s.depth+len(s.links)))
+		}
+	}
+	tallest := 1
+	for i := len(p.stages) - 1; i >= 0; i-- {
+		p.stages[i].maxLanes = min(maxFormLanes, maxStageEntries/tallest)
+		tallest = max(tallest, p.stages[i].size)
+	}
+}
