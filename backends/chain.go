@@ -1,0 +1,91 @@
+package backends
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"proofmap/query"
+)
+
+// SamplingName stands for the back end in an answer that sampling found.
+const SamplingName = "sampling"
+
+// A Chain samples a task, and then asks its back ends in turn until one decides.
+type Chain struct {
+	Backends []Backend
+	Sampling Sampling
+	Timeout  time.Duration // for each back end; 0 for none
+	Seed     uint64
+}
+
+// Decide answers a task. Under an assumption, it calls the task Proved only once
+// it has a point that meets the assumption, and Excluded if there is none.
+func (c Chain) Decide(ctx context.Context, task query.Task) query.Answer {
+	if task.Query.Premise == nil {
+		return c.decide(ctx, task, c.Sampling)
+	}
+	// Finding such a point isn't the property's work, so it is always sampled for.
+	premise := c.decide(ctx, task.Premise(), SampleGradient)
+	if premise.Verdict == query.Proved {
+		premise.Verdict = query.Excluded
+		return premise
+	}
+	answer := c.decide(ctx, task, c.Sampling)
+	answer.Attempts = append(premise.Attempts, answer.Attempts...)
+	if answer.Verdict != query.Proved {
+		return answer
+	}
+	if premise.Verdict == query.Unknown {
+		premise.Attempts = answer.Attempts
+		if ctx.Err() == nil {
+			premise.Reason = "no point violates the property, but whether any meets the assumption is unknown: " + premise.Reason
+		}
+		return premise
+	}
+	answer.Witness = premise.Witness
+	return answer
+}
+
+func (c Chain) decide(ctx context.Context, task query.Task, sampling Sampling) query.Answer {
+	start := time.Now()
+	if point, found := sampling.find(ctx, task, c.Seed); found {
+		attempt := query.Attempt{Backend: SamplingName, Seconds: time.Since(start).Seconds()}
+		return query.Answer{Verdict: query.Violated, Witness: point, Attempts: []query.Attempt{attempt}}
+	}
+	answer := query.Undecided("no back end was asked")
+	var attempts []query.Attempt
+	for _, backend := range c.Backends {
+		if ctx.Err() != nil {
+			answer = Stopped(ctx)
+			break
+		}
+		answer = c.ask(ctx, backend, task)
+		if len(answer.Attempts) == 0 {
+			// The first back end's time includes the sampling before it.
+			answer.Attempts = []query.Attempt{{Backend: backend.Name(), Seconds: time.Since(start).Seconds()}}
+		}
+		answer.Attempts[len(answer.Attempts)-1].Reason = answer.Reason
+		attempts, start = append(attempts, answer.Attempts...), time.Now()
+		if answer.Verdict != query.Unknown {
+			break
+		}
+	}
+	answer.Attempts = attempts
+	return answer
+}
+
+func (c Chain) ask(ctx context.Context, backend Backend, task query.Task) query.Answer {
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	answer := backend.Decide(ctx, task)
+	if answer.Verdict == query.Violated {
+		if err := Confirm(task, answer.Witness); err != nil {
+			return query.Answer{Reason: fmt.Sprintf("its counterexample is false: %v", err), Attempts: answer.Attempts}
+		}
+	}
+	return answer
+}

@@ -1,0 +1,88 @@
+package backends
+
+import (
+	"errors"
+	"math"
+	"math/big"
+	"slices"
+
+	"proofmap/bounds"
+	"proofmap/cells"
+	"proofmap/certificate"
+	"proofmap/query"
+)
+
+// Confirm checks, with no tolerance, that a point lies in the task's box and
+// meets its violation condition.
+func Confirm(task query.Task, point cells.Point) error {
+	if !task.Box.Contains(point) {
+		return errors.New("the point lies outside the box")
+	}
+	switch bounds.For(task.Query).Truth(bounds.Enclose(point.Box())) {
+	case query.True:
+		return nil
+	case query.False:
+		return errors.New("the property holds at the point")
+	}
+	return certificate.CheckWitness(task, point)
+}
+
+// Witness looks for a confirmed counterexample at a guess or near it. It first
+// climbs away from the edge of the violation, so that the point still fails when
+// a runtime rounds to float32.
+func Witness(task query.Task, guess []float64) (cells.Point, bool) {
+	c := borrowClimber(task)
+	defer c.release()
+	if better, distance := c.polish(guess); distance < 0 {
+		if point, ok := settle(task, better); ok {
+			return point, true
+		}
+	}
+	return settle(task, guess)
+}
+
+// settle confirms the float32 point of the box that is nearest to a guess or,
+// failing that, the exact one.
+func settle(task query.Task, guess []float64) (cells.Point, bool) {
+	exact, ok := Nearest(task.Box, guess)
+	if !ok {
+		return nil, false
+	}
+	short := make(cells.Point, len(exact))
+	for i, x := range exact {
+		short[i] = nearestFloat32(task.Box[i], x)
+	}
+	if Confirm(task, short) == nil {
+		return short, true
+	}
+	if !slices.Equal(short, exact) && Confirm(task, exact) == nil {
+		return exact, true
+	}
+	return nil, false
+}
+
+// Nearest returns the point of a box that is nearest to a finite guess.
+func Nearest(box cells.Box, guess []float64) (cells.Point, bool) {
+	point := make(cells.Point, len(guess))
+	for i, x := range guess {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return nil, false
+		}
+		point[i] = box[i].Clamp(new(big.Rat).SetFloat64(x))
+	}
+	return point, true
+}
+
+// nearestFloat32 returns x itself if it is a float32, or the interval holds none.
+func nearestFloat32(v cells.Interval, x *big.Rat) *big.Rat {
+	near, exact := x.Float32()
+	if exact {
+		return x
+	}
+	for _, f := range []float32{near, math.Nextafter32(near, math.MaxFloat32), math.Nextafter32(near, -math.MaxFloat32)} {
+		if y := new(big.Rat).SetFloat64(float64(f)); y != nil && v.Contains(y) {
+			return y
+		}
+	}
+	return x
+}

@@ -1,0 +1,71 @@
+package interval
+
+import (
+	"slices"
+	"sync"
+
+	"proofmap/bounds"
+	"proofmap/query"
+)
+
+// A clause is a set of atoms that must all hold for one part of the violation
+// to matter: the part's own, and those of the conjunctions around it. Refuting
+// them together makes the part false. So a formula is never expanded, and has at
+// most a clause for each part.
+type clause struct {
+	part  query.PartID
+	atoms []query.PartID
+	final bool // the part has no disjunctions inside
+}
+
+// maxContext limits the atoms that a clause takes from around it, which keeps
+// the clauses' total size linear.
+const maxContext = 16
+
+// A plan is what the searches of one query share.
+type plan struct {
+	program *bounds.Program
+	clauses []clause
+	workers sync.Pool
+}
+
+func newPlan(q *query.Query) *plan {
+	p := &plan{program: bounds.For(q), clauses: clauses(q.Violation)}
+	p.workers.New = func() any { return &worker{examiner: newExaminer(q)} }
+	return p
+}
+
+func clauses(c query.Condition) []clause {
+	uses, contexts := make([]int, len(c)), make([][]query.PartID, len(c))
+	for _, part := range c {
+		for _, arg := range part.Args {
+			uses[arg]++
+		}
+	}
+	// An atom is a clause of its own only as an alternative, or as the root.
+	alone := make([]bool, len(c))
+	alone[c.Root()] = true
+	var all []clause
+	for id := c.Root(); id >= 0; id-- {
+		part := &c[id]
+		atoms := slices.Clip(contexts[id][max(0, len(contexts[id])-maxContext):])
+		own := 0
+		for _, arg := range part.Args {
+			if part.Kind == query.And && c[arg].Kind == query.Atom {
+				atoms, own = append(atoms, arg), own+1
+			}
+		}
+		if own > 0 {
+			all = append(all, clause{id, atoms, own == len(part.Args)})
+		} else if part.Kind == query.Atom && alone[id] {
+			all = append(all, clause{id, append(atoms, id), true})
+		}
+		for _, arg := range part.Args {
+			// A shared part must be false wherever it occurs, so it takes no context.
+			if alone[arg] = alone[arg] || part.Kind == query.Or; uses[arg] == 1 {
+				contexts[arg] = atoms
+			}
+		}
+	}
+	return all
+}

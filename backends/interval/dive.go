@@ -1,0 +1,217 @@
+package interval
+
+import (
+	"math"
+	"slices"
+
+	"proofmap/backends"
+	"proofmap/bounds"
+	"proofmap/certificate"
+	"proofmap/query"
+)
+
+const (
+	// maxDepth lets four inputs shrink to the width of a rounding error.
+	maxDepth = 220
+	// A box that can't be decided usually lies on a whole surface of them. So
+	// the search drops its neighbours too, up to the boxes of this depth.
+	regionDepth = 8
+)
+
+// A worker runs jobs. It keeps a frame for each level of its dive.
+type worker struct {
+	*search
+	job      *job
+	bounder  *bounds.Bounder
+	frames   []*frame
+	budget   int
+	misses   int // candidates that weren't counterexamples
+	deadlock int // exact attempts that failed
+	examiner
+}
+
+type frame struct {
+	form   bounds.Form
+	truths []query.Truth
+}
+
+var Boxes, Roots int
+
+func (w *worker) run(s *search, j *job) {
+	w.search, w.job, w.budget, w.misses, w.deadlock = s, j, j.budget, 0, 0
+	w.bounder = s.plan.program.Borrow()
+	defer w.bounder.Return()
+	if s.descent != nil {
+		s.descent.aim(w.bounder)
+	}
+	w.dive(nil, j.truths, 0, j.priority)
+	j.box, j.truths, w.search = nil, nil, nil
+}
+
+// dive closes the job's current box, whose parent's form may be nil. It returns
+// the box's node, and false if it had to give up.
+func (w *worker) dive(parent *bounds.Form, truths []query.Truth, level int, priority float64) (nodeID, bool) {
+	j := w.job
+	if level > 0 && (w.budget <= 0 || w.stopped()) {
+		j.deferred = append(j.deferred, &job{
+			box: slices.Clone(j.box), truths: slices.Clone(truths), depth: j.depth + level,
+			budget: min(2*j.budget, fullBudget), priority: priority,
+		})
+		return ^nodeID(len(j.deferred) - 1), true
+	}
+	w.budget--
+	Boxes++
+	if level == len(w.frames) {
+		w.frames = append(w.frames, new(frame))
+	}
+	f := w.frames[level]
+	f.truths = append(f.truths[:0], truths...)
+	w.refutations = w.refutations[:0]
+	closed, reason := w.close(f, parent)
+	if closed {
+		return j.addNode(&certificate.Step{Refutations: w.refutations}), true
+	}
+	priority = w.probe(f)
+	input, at := w.chooseSplit()
+	if reason == "" && (input < 0 || j.depth+level >= maxDepth) {
+		reason = w.whyStuck()
+	}
+	if reason != "" {
+		w.giveUp(reason)
+		return 0, false
+	}
+	id := j.addNode(&certificate.Step{Rule: certificate.SplitInput, Input: input, At: at, Refutations: w.refutations})
+	whole, worse := j.box[input], 0
+	if w.corner[input] > at {
+		worse = 1
+	}
+	ok := true
+	for _, side := range [2]int{worse, 1 - worse} {
+		j.box[input] = [2]bounds.Interval{{Lo: whole.Lo, Hi: at}, {Lo: at, Hi: whole.Hi}}[side]
+		child, closed := w.dive(&f.form, f.truths, level+1, priority)
+		j.nodes[id].children[side] = child
+		if ok = ok && closed; !ok && j.depth+level >= regionDepth {
+			break
+		}
+	}
+	j.box[input] = whole
+	return id, ok
+}
+
+// close tries to refute the violation in the current box. If it can't, and
+// splitting won't help either, it says why.
+func (w *worker) close(f *frame, parent *bounds.Form) (closed bool, reason string) {
+	if w.examine(f, parent) {
+		return true, ""
+	}
+	worst := w.worst
+	tie := worst.Lower+2*worst.Error >= 0
+	if f.form.Refolded() && (tie || !(worst.Error < (worst.Slack+worst.Swing)/8)) {
+		// The form's errors are those of a much larger box.
+		return w.close(f, nil)
+	}
+	flat := worst.Slack+worst.Swing <= worst.Error
+	if f.form.Truncated() || !(tie || flat || (math.IsNaN(worst.Lower) && w.deadlock == 0)) {
+		return false, ""
+	}
+	if w.descent == nil && w.refuteExactly(f) {
+		return true, ""
+	}
+	const patience = 16
+	if w.deadlock++; flat || w.deadlock > patience {
+		reason = w.whyStuck()
+	}
+	return false, reason
+}
+
+// refuteExactly retries in rationals, with the best hints for every clause.
+func (w *worker) refuteExactly(f *frame) bool {
+	if w.plan.program.Weights() > maxExactWeights {
+		return false
+	}
+	box := slices.Clone(w.task.Box)
+	for i, v := range w.job.box {
+		ends, ok := backends.Nearest(slices.Repeat(box[i:i+1], 2), []float64{v.Lo, v.Hi})
+		if ok {
+			box[i].Lo, box[i].Hi = ends[0], ends[1]
+		}
+	}
+	known := len(w.refutations)
+	w.hintAll(f)
+	if certificate.RefuteExactly(w.ctx, w.task.Query, box, w.refutations) {
+		return true
+	}
+	w.refutations = w.refutations[:known]
+	return false
+}
+
+// maxExactWeights is the largest network on which a pass in rationals takes
+// seconds, not hours.
+const maxExactWeights = 1 << 20
+
+func (w *worker) whyStuck() string {
+	switch {
+	case math.IsNaN(w.worst.Lower):
+		return "a value overflows, or a denominator or square root can't be kept in its domain"
+	case w.worst.Slack+w.worst.Swing <= 16*w.worst.Error || w.deadlock > 0:
+		return "the property is within rounding error of failing"
+	}
+	return "splitting the inputs doesn't tighten the bounds enough"
+}
+
+// probe tries the worst corner as a counterexample. It returns the priority of
+// the boxes inside this one.
+func (w *worker) probe(f *frame) float64 {
+	for i, v := range w.job.box {
+		switch {
+		case w.swings[i] > 0:
+			w.corner[i] = v.Lo
+		case w.swings[i] < 0:
+			w.corner[i] = v.Hi
+		default:
+			w.corner[i] = v.Lo/2 + v.Hi/2
+		}
+	}
+	w.bounder.Estimate(&f.form, w.corner, w.values)
+	if w.descent != nil {
+		return w.descent.visit(w, f)
+	}
+	distance, _ := w.task.Query.Violation.Nearest(w.values)
+	if distance > 2*w.worst.Error {
+		return distance
+	}
+	// Confirming is slow, so after each miss it happens half as often.
+	if w.misses++; w.misses&(w.misses-1) == 0 {
+		if witness, ok := backends.Witness(w.task, w.corner); ok {
+			w.found(witness)
+		}
+	}
+	return 0
+}
+
+var SwingShare = 0.0
+
+// chooseSplit returns the input most to blame and where to cut it, or -1 if no
+// input can be cut.
+func (w *worker) chooseSplit() (input int, at float64) {
+	input, best, widest := -1, 0.0, 0.0
+	for i, v := range w.job.box {
+		mid := v.Lo/2 + v.Hi/2
+		if !(v.Lo < mid && mid < v.Hi) {
+			continue
+		}
+		// With no blame to go by, the input that was cut least is next.
+		blame, width := w.blames[i]+SwingShare*math.Abs(w.swings[i]), (v.Hi/2-v.Lo/2)/w.halfWidths[i]
+		if blame > best || (best == 0 && width > widest) {
+			input, at, widest = i, mid, width
+			if blame > best {
+				best = blame
+			}
+		}
+	}
+	// A float32 is shorter to store.
+	if short := float64(float32(at)); input >= 0 && math.Abs(short-at) < (at-w.job.box[input].Lo)/8 {
+		at = short
+	}
+	return input, at
+}

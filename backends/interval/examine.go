@@ -1,0 +1,166 @@
+package interval
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"proofmap/bounds"
+	"proofmap/certificate"
+	"proofmap/query"
+)
+
+// An examiner holds what the last box's bounds showed.
+type examiner struct {
+	refutations []certificate.Combination
+	// Of the clause that is farthest from being refuted:
+	worst          bounds.Bound
+	blames, swings []float64 // by input
+
+	corner, halfWidths []float64 // by input
+	values             []float64 // by part
+	matters            []bool    // by part
+	open               []query.PartID
+	sum                []bounds.Term
+	mixer              mixer
+}
+
+func newExaminer(q *query.Query) examiner {
+	inputs, parts := q.Graph.Inputs, len(q.Violation)
+	e := examiner{
+		blames: make([]float64, inputs), swings: make([]float64, inputs), corner: make([]float64, inputs),
+		values: make([]float64, parts), matters: make([]bool, parts),
+	}
+	for _, v := range bounds.Enclose(q.Domain) {
+		e.halfWidths = append(e.halfWidths, max(v.Hi/2-v.Lo/2, math.SmallestNonzeroFloat64))
+	}
+	return e
+}
+
+// examine bounds the current box, and reports whether that refutes the violation.
+func (w *worker) examine(f *frame, parent *bounds.Form) bool {
+	c := w.task.Query.Violation
+	if parent == nil {
+		Roots++
+	}
+	w.bounder.Relax(&f.form, parent, w.job.box)
+	for id := range c {
+		if f.truths[id] == query.False {
+			continue
+		}
+		if f.truths[id] = query.Open; c[id].Kind == query.Atom {
+			f.truths[id] = w.bounder.Truth(&f.form, query.PartID(id))
+		}
+	}
+	if c.Evaluate(f.truths) == query.False {
+		return true
+	}
+	w.findWhatMatters(f.truths)
+	w.worst = bounds.Bound{Lower: math.Inf(1)}
+	for _, cl := range w.plan.clauses {
+		if !w.matters[cl.part] {
+			continue
+		}
+		bound := w.bound(f, cl)
+		if bound.Lower > 0 {
+			w.record(f, cl)
+			if c.Evaluate(f.truths) == query.False {
+				return true
+			}
+			w.findWhatMatters(f.truths)
+		} else if cl.final && !(bound.Lower >= w.worst.Lower) && !math.IsNaN(w.worst.Lower) {
+			w.worst = bound
+			w.bounder.Plane(&f.form, w.swings)
+			clear(w.blames)
+			w.bounder.Blame(&f.form, w.blames)
+		}
+	}
+	return false
+}
+
+// findWhatMatters marks the parts that aren't false, nor inside a false one.
+func (w *worker) findWhatMatters(truths []query.Truth) {
+	c := w.task.Query.Violation
+	clear(w.matters)
+	w.matters[c.Root()] = true
+	for id := c.Root(); id >= 0; id-- {
+		if w.matters[id] = w.matters[id] && truths[id] != query.False; w.matters[id] {
+			for _, arg := range c[id].Args {
+				w.matters[arg] = true
+			}
+		}
+	}
+}
+
+// maxMixed is how many of a clause's atoms get a backward pass each.
+const maxMixed = 8
+
+// bound returns the best bound that it finds for a sum of a clause's atoms. The
+// sum is left in w.sum, and its pass in the bounder.
+func (w *worker) bound(f *frame, cl clause) bounds.Bound {
+	b, form := w.bounder, &f.form
+	w.open = w.open[:0]
+	for _, atom := range cl.atoms {
+		if f.truths[atom] != query.True && !math.IsNaN(b.Range(form, atom).Lo) {
+			w.open = append(w.open, atom)
+		}
+	}
+	if len(w.open) == 0 {
+		// An undefined atom is the only way forward, if there is one.
+		i := slices.IndexFunc(cl.atoms, func(atom query.PartID) bool { return f.truths[atom] != query.True })
+		w.open = append(w.open, cl.atoms[max(i, 0)])
+	}
+	slices.SortFunc(w.open, func(x, y query.PartID) int { return cmp.Compare(b.Range(form, y).Lo, b.Range(form, x).Lo) })
+	w.open = w.open[:min(len(w.open), maxMixed)]
+	w.mixer.reset(len(w.swings))
+	var bound bounds.Bound
+	for _, atom := range w.open {
+		w.sum = append(w.sum[:0], bounds.Term{Atom: atom, Weight: 1})
+		if bound = b.Lower(form, w.sum); bound.Lower > 0 {
+			return bound
+		}
+		b.Plane(form, w.mixer.add(bound.Lower+bound.Swing))
+	}
+	if len(w.open) > 1 {
+		w.sum = w.sum[:0]
+		for k, weight := range w.mixer.mix() {
+			if short := float64(float32(weight)); short > 0 {
+				w.sum = append(w.sum, bounds.Term{Atom: w.open[k], Weight: short})
+			}
+		}
+		bound = b.Lower(form, w.sum)
+	}
+	return b.Improve(form, w.sum, bound)
+}
+
+// record marks what the last bound refutes, and keeps its hints.
+func (w *worker) record(f *frame, cl clause) {
+	if f.truths[cl.part] = query.False; len(w.sum) == 1 {
+		f.truths[w.sum[0].Atom] = query.False
+	}
+	// The checker tries each atom alone, with the default slopes, by itself.
+	if hint := w.hint(f); len(hint.Atoms) == 1 && len(hint.Slopes) == 0 {
+		w.refutations = w.refutations[:len(w.refutations)-1]
+	}
+}
+
+// hint appends the last bound's combination to the refutations, in used memory.
+func (w *worker) hint(f *frame) *certificate.Combination {
+	w.refutations = slices.Grow(w.refutations, 1)[:len(w.refutations)+1]
+	hint := &w.refutations[len(w.refutations)-1]
+	hint.Atoms = hint.Atoms[:0]
+	for _, t := range w.sum {
+		hint.Atoms = append(hint.Atoms, certificate.AtomWeight{Atom: t.Atom, Weight: certificate.Weight{Value: t.Weight}})
+	}
+	hint.Slopes = w.bounder.AppendSlopes(hint.Slopes[:0], &f.form)
+	return hint
+}
+
+// hintAll appends a combination for every clause, refuted or not.
+func (w *worker) hintAll(f *frame) {
+	for _, cl := range w.plan.clauses {
+		if bound := w.bound(f, cl); !math.IsNaN(bound.Lower) {
+			w.hint(f)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package interval
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+
+	"proofmap/backends"
+	"proofmap/backends/backendtest"
+	"proofmap/cells"
+	"proofmap/certificate"
+	"proofmap/nn"
+	"proofmap/nn/nntest"
+	"proofmap/query"
+)
+
+func TestConformance(t *testing.T) {
+	backendtest.Run(t, New(nil), backendtest.Options{Smooth: true, Nonlinear: true, Ties: true, Certifies: true, Random: 60})
+}
+
+func cube(inputs int) cells.Box {
+	box := make(cells.Box, inputs)
+	for i := range box {
+		box[i] = cells.Interval{Lo: big.NewRat(-7, 10), Hi: big.NewRat(9, 10)}
+	}
+	return box
+}
+
+func TestTheProofIsTheSameOnAnyNumberOfCores(t *testing.T) {
+	g, out := nntest.Perceptron(rand.New(rand.NewPCG(1, 1)), nn.ReLU, 5, 30, 30, 30, 30, 1)
+	m := query.Measure{Graph: g, Domain: cube(5), Value: nn.Element{Node: out}}
+	end := NewRanger(m).Upper(t.Context(), m.Domain, nil, 0.01)
+	task := query.Task{Box: m.Domain, Query: m.Beyond(query.Greater, new(big.Rat).SetFloat64(end.Limit))}
+	alone, shared := New(nil).Decide(t.Context(), task), New(backends.NewCores(3)).Decide(t.Context(), task)
+	steps, err := certificate.Decode(alone.Proof)
+	if err != nil || len(steps) < 2*firstBudget {
+		t.Fatalf("got %v with %d steps (%v), want a proof of several jobs", alone.Verdict, len(steps), err)
+	}
+	if !bytes.Equal(alone.Proof, shared.Proof) {
+		t.Error("the proofs differ")
+	}
+}
+
+// afterChecks is a context that ends once it has been asked so many times.
+type afterChecks struct {
+	context.Context
+	left *int
+}
+
+func (c afterChecks) Err() error {
+	if *c.left--; *c.left < 0 {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func TestRangesAreProvedAndReached(t *testing.T) {
+	const tolerance = 1e-3
+	for seed := range uint64(40) {
+		rng := rand.New(rand.NewPCG(seed, 2))
+		g, out := nntest.Graph(rng, nntest.Options{Inputs: 2, Outputs: 1, Width: 4, Depth: 2, Smooth: seed%2 == 0})
+		m := query.Measure{Graph: g, Domain: cube(2), Value: nn.Element{Node: out}}
+		if seed%3 == 0 {
+			m.Assume = query.Compare(g, g.Sum(0, nn.Whole(2)), query.Less, g.Const(0.5))
+		}
+		ctx, cutShort := t.Context(), seed%5 == 0
+		if cutShort {
+			ctx = afterChecks{ctx, new(4)}
+		}
+		end, relation, sign := End{}, query.Less, 1.0
+		if seed%4 < 2 {
+			end = NewRanger(m).Lower(ctx, m.Domain, nil, tolerance)
+		} else {
+			end, relation, sign = NewRanger(m).Upper(ctx, m.Domain, nil, tolerance), query.Greater, -1
+		}
+		if gap := sign * (end.Reached - end.Limit); gap < 0 || (gap > tolerance && !(cutShort && end.Reason == query.ReasonTimeout)) {
+			t.Fatalf("seed %d: limit %g, reached %g (%s)", seed, end.Limit, end.Reached, end.Reason)
+		}
+		reached := query.Task{Box: m.Domain, Query: m.Beyond(relation.Flip().Not(), new(big.Rat).SetFloat64(end.Reached))}
+		if err := certificate.CheckWitness(reached, end.At); err != nil {
+			t.Errorf("seed %d: %g isn't reached: %v", seed, end.Reached, err)
+		}
+		if math.IsInf(end.Limit, 0) {
+			continue
+		}
+		claim := query.Task{Box: m.Domain, Query: m.Beyond(relation, new(big.Rat).SetFloat64(end.Limit))}
+		if err := certificate.Check(t.Context(), claim, end.Proof); err != nil {
+			t.Errorf("seed %d: the limit's certificate fails: %v", seed, err)
+		}
+	}
+}

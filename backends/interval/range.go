@@ -1,0 +1,130 @@
+package interval
+
+import (
+	"context"
+	"math"
+	"math/big"
+
+	"proofmap/backends"
+	"proofmap/bounds"
+	"proofmap/cells"
+	"proofmap/certificate"
+	"proofmap/query"
+)
+
+// To bound a value from below, the search refutes "value < best − tolerance",
+// where best is the least value that it has reached. As best falls, what was
+// refuted stays so, and the same tree proves the last claim.
+
+// An End is one side of a value's range in a box.
+type End struct {
+	// Limit is a proved bound, or infinite. Proof refutes the measure's
+	// Beyond(query.Less, Limit) for a lower end, and Greater for an upper one.
+	Limit float64
+	Proof []byte
+	// At is nil, or a point that meets the assumption and whose value is at
+	// least as far out as Reached.
+	At      cells.Point
+	Reached float64
+	Reason  string // why Limit isn't within the tolerance of Reached, if it isn't
+}
+
+// A Ranger finds the range of a measure in boxes. It is safe for concurrent use.
+type Ranger struct{ below, above *query.Query }
+
+// NewRanger returns the ranger of a measure.
+func NewRanger(m query.Measure) *Ranger {
+	return &Ranger{m.Beyond(query.Less, new(big.Rat)), m.Beyond(query.Greater, new(big.Rat))}
+}
+
+// Lower bounds the measure from below, to within a positive tolerance unless ctx
+// ends first. Start is a point of the box that meets the assumption, or nil.
+func (r *Ranger) Lower(ctx context.Context, box cells.Box, start cells.Point, tolerance float64) End {
+	return minimise(ctx, query.Task{Box: box, Query: r.below}, start, tolerance)
+}
+
+// Upper is [Ranger.Lower] from above.
+func (r *Ranger) Upper(ctx context.Context, box cells.Box, start cells.Point, tolerance float64) End {
+	end := minimise(ctx, query.Task{Box: box, Query: r.above}, start, tolerance)
+	end.Limit, end.Reached = -end.Limit, -end.Reached
+	return end
+}
+
+// A descent is the state of a search for the least signed value of one atom.
+type descent struct {
+	task      query.Task
+	atom      query.PartID
+	tolerance float64
+	best      float64
+	at        cells.Point
+	level     float64 // nothing in a closed box is below it
+	form      bounds.Form
+}
+
+// descentBudget keeps jobs short, so that a timeout finds the lowest bounds
+// worked on.
+const descentBudget = 32
+
+func minimise(ctx context.Context, task query.Task, start cells.Point, tolerance float64) End {
+	c := task.Query.Violation
+	// The level starts far above any value that bounds can handle.
+	d := &descent{task: task, atom: c.Root(), tolerance: tolerance, best: math.Inf(1), level: math.MaxFloat32}
+	if c[d.atom].Kind != query.Atom {
+		d.atom--
+	}
+	// One core keeps the numbers independent of timing.
+	s := newSearch(ctx, task, nil)
+	s.descent, s.root.budget = d, descentBudget
+	b := s.plan.program.Borrow()
+	d.try(b, task.Box.Centre())
+	if start != nil {
+		d.try(b, start)
+	}
+	b.Return()
+	s.run()
+
+	end := End{Limit: d.level, At: d.at, Reached: d.best, Reason: s.reason}
+	for _, open := range s.queue {
+		// The checker bounds these boxes afresh, and needs a little room.
+		end.Limit = min(end.Limit, open.priority-(math.Abs(open.priority)*0x1p-30+max(0, d.level-open.priority)/64))
+		open.addNode(&certificate.Step{})
+	}
+	if end.Reason == "" && end.Limit != d.level {
+		end.Reason = backends.Stopped(ctx).Reason
+	}
+	if s.abandoned || !(end.Limit > math.Inf(-1)) {
+		end.Limit = math.Inf(-1)
+		return end
+	}
+	end.Proof = s.root.certificate()
+	return end
+}
+
+func (d *descent) aim(b *bounds.Bounder) { b.Move(d.atom, d.level) }
+
+// visit tries a box's worst corner, and returns a lower bound for the box.
+func (d *descent) visit(w *worker, f *frame) float64 {
+	w.values[d.atom] += d.level - (d.best - d.tolerance/16)
+	if distance, _ := d.task.Query.Violation.Nearest(w.values); distance <= 0 || d.at == nil {
+		if point, ok := backends.Nearest(d.task.Box, w.corner); ok {
+			d.try(w.bounder, point)
+		}
+	}
+	w.bounder.Move(d.atom, 0)
+	lower := w.bounder.Lower(&f.form, []bounds.Term{{Atom: d.atom, Weight: 1}}).Lower
+	if d.aim(w.bounder); math.IsNaN(lower) {
+		return math.Inf(-1)
+	}
+	return lower
+}
+
+// try takes a point as the best so far, if it is and surely meets the assumption.
+func (d *descent) try(b *bounds.Bounder, point cells.Point) {
+	b.Relax(&d.form, nil, bounds.Enclose(point.Box()))
+	value := b.Range(&d.form, d.atom).Hi
+	if !(value < d.best) || (d.task.Query.Premise != nil && backends.Confirm(d.task.Premise(), point) != nil) {
+		return
+	}
+	// Stopping a little short leaves room to print both numbers outward.
+	d.best, d.at, d.level = value, point, min(d.level, value-d.tolerance*(1-0x1p-6))
+}

@@ -1,0 +1,55 @@
+package backends
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"proofmap/cells"
+	"proofmap/query"
+)
+
+// Sampling is the cheap search for a counterexample that runs before the back
+// ends. It is a command-line flag's value.
+type Sampling int
+
+// The kinds of sampling.
+const (
+	SampleGradient Sampling = iota // a few points, each moved along its gradient
+	SampleCentre                   // the box's centre alone
+	SampleNone
+)
+
+var samplingWords = []string{"gradient", "centre", "none"}
+
+func (s Sampling) String() string { return samplingWords[s] }
+
+// Type names the flag's values in help.
+func (Sampling) Type() string { return strings.Join(samplingWords, "|") }
+
+// Set reads a kind's name.
+func (s *Sampling) Set(word string) error {
+	i := slices.Index(samplingWords, strings.Replace(strings.ToLower(word), "center", "centre", 1))
+	if i < 0 {
+		return errors.New("choose gradient, centre or none")
+	}
+	*s = Sampling(i)
+	return nil
+}
+
+// find returns a confirmed counterexample, if sampling meets one. It depends
+// only on the task and the seed.
+func (s Sampling) find(ctx context.Context, task query.Task, seed uint64) (cells.Point, bool) {
+	switch s {
+	case SampleGradient:
+		c := borrowClimber(task)
+		defer c.release()
+		if guess, distance := c.search(ctx, seed, uint64(task.ID)); distance <= 0 {
+			return settle(task, guess)
+		}
+	case SampleCentre:
+		return settle(task, task.Box.Centre().Floats())
+	}
+	return nil, false
+}
