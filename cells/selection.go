@@ -39,6 +39,9 @@ func (s *Selection) Set(text string) error {
 	return nil
 }
 
+// Add appends a cell that is no lower than those before it.
+func (s *Selection) Add(id ID) { s.add(span{id, id}) }
+
 // add takes a span that starts no earlier than the last one.
 func (s *Selection) add(next span) {
 	if n := len(s.spans); n > 0 && next.first <= s.spans[n-1].last+1 {
@@ -94,7 +97,7 @@ const maxListed = 200
 func List(ids iter.Seq[ID]) string {
 	var s Selection
 	for id := range ids {
-		s.add(span{id, id})
+		s.Add(id)
 	}
 	text := s.String()
 	if len(text) > maxListed {

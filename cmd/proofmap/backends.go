@@ -56,7 +56,14 @@ func (c backendCatalogue) open(name string, cores backends.Cores) (backends.Back
 			return source.open(name, cores)
 		}
 	}
-	return nil, fmt.Errorf("there is no back end %q; choose from %s", name, strings.Join(c.names(), ", "))
+	return nil, c.check(name)
+}
+
+func (c backendCatalogue) check(name string) error {
+	if names := c.names(); !slices.Contains(names, name) {
+		return fmt.Errorf("there is no back end %q; choose from %s", name, strings.Join(names, ", "))
+	}
+	return nil
 }
 
 // backendVersions returns, for run.json, the versions of the back ends that

@@ -138,34 +138,3 @@ func (l layer) normalise(lo, hi float64) {
 		}
 	}
 }
-
-// WriteDiff draws the changes between two maps as diff.png in dir.
-func WriteDiff(dir string, d *results.Diff) error {
-	c := newChart(d.Grid, 0, "What changed", fmt.Sprintf("from %s to %s", d.Old.Dir, d.New.Dir))
-	// The cells that stayed as they were make a pale map behind the changes.
-	c.classes = []class{
-		{"otherwise unchanged", blank, nil},
-		{"still proved", color.RGBA{0xd5, 0xe6, 0xf7, 0xff}, nil},
-		{"still violated", color.RGBA{0xf0, 0xbd, 0xbd, 0xff}, nil},
-		{results.NewlyDecided.String(), color.RGBA{0x2b, 0x9c, 0x8c, 0xff}, plus},
-		{results.Fixed.String(), color.RGBA{0x1c, 0x62, 0xb0, 0xff}, tick},
-		{results.Reassumed.String(), color.RGBA{0x8c, 0x8c, 0x8c, 0xff}, dash},
-		{results.NoLongerDecided.String(), verdictClasses[unknown].colour, ring},
-		{results.Broken.String(), verdictClasses[violated].colour, cross},
-	}
-	counts := make([]int, len(c.classes))
-	for id := range cells.ID(d.Grid.Len()) {
-		class := 2 + int(d.Change(id))
-		if class == 2 {
-			class = [statuses]int{proved: 1, violated: 2}[statusOf(d.New.Summary(id))]
-		}
-		c.raise(id, "", float64(class))
-		counts[class]++
-	}
-	for i, count := range counts {
-		if c.classes[i].label += fmt.Sprintf(" (%d)", count); count == 0 {
-			c.classes[i].label = ""
-		}
-	}
-	return writeFigure(dir, "diff", c.draw(), figure.PNG)
-}

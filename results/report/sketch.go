@@ -2,10 +2,12 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"proofmap/cells"
+	"proofmap/results"
 )
 
 // The sketch fits a terminal of 80 columns, with its summary on the same screen.
@@ -18,8 +20,37 @@ var sketchStyles = [statuses]struct{ symbol, ansi string }{
 	excluded: {"-", "90"}, proved: {"·", "94"}, notRun: {" ", "0"}, unknown: {"?", "1;95"}, violated: {"#", "1;91"},
 }
 
-// Sketch returns a small map for a terminal.
-func (m *Map) Sketch(colour bool) string {
+// Summary returns the claim, a small map and the counts, for a terminal.
+func (m *Map) Summary(colour bool) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\n\n%s\n", strings.TrimSuffix(m.Claim()+", "+m.Conditions(), ", "), m.sketch(colour))
+	counts := m.run.Counts().String()
+	for _, s := range []status{proved, unknown} {
+		counts = strings.Replace(counts, verdictClasses[s].label, m.word(s), 1)
+	}
+	if m.run.Kind == results.Bound {
+		counts = strings.Replace(counts, " 0 violated,", "", 1)
+	}
+	fmt.Fprintf(&text, "%d cells: %s\n", m.run.Tasks, counts)
+	if m.Refined() {
+		fmt.Fprintf(&text, "refined: %s of the volume is proved\n", Percent(m.Volume().Proved))
+	}
+	for _, column := range m.bounds {
+		lower, upper := math.Inf(1), math.Inf(-1)
+		for limits := range slices.Chunk(column.values, 4) {
+			if !math.IsNaN(limits[0]) {
+				lower, upper = min(lower, limits[0]), max(upper, limits[1])
+			}
+		}
+		fmt.Fprintf(&text, "%s lies in [%v, %v] over the cells that were run\n", column.name, lower, upper)
+	}
+	if count := m.Untrained(); count > 0 {
+		fmt.Fprintf(&text, "%d cells reach outside the training labels' range\n", count)
+	}
+	return text.String()
+}
+
+func (m *Map) sketch(colour bool) string {
 	v := newView(m.spec.Grid, m.halvings, 1)
 	v.fit(sketchColumns, sketchRows)
 	l := v.newLayer()

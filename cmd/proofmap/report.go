@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"proofmap/results"
+	"proofmap/results/report"
+)
+
+func init() { commands = append(commands, newReportCommand) }
+
+// reporters write the tables and the page of each kind of run into a folder.
+// The file of a command that makes another kind adds its own.
+var reporters = map[results.Kind]func(run *results.Run, dir string) error{
+	results.Verify: reportMap,
+	results.Bound:  reportMap,
+}
+
+func reportMap(run *results.Run, dir string) error {
+	s, err := run.Spec()
+	if err != nil {
+		return err
+	}
+	m, err := report.NewMap(run, s)
+	if err != nil {
+		return err
+	}
+	return m.Write(dir, true)
+}
+
+// writeReport falls back on a list of the tasks, which any run has.
+func writeReport(run *results.Run, dir string) error {
+	if write := reporters[run.Kind]; write != nil {
+		return write(run, dir)
+	}
+	return report.WriteTaskPage(run, dir)
+}
+
+func newReportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report RUN",
+		Short: "Write a run's page and pictures again, with SVG and PDF for papers",
+		Args:  cobra.ExactArgs(1),
+	}
+	out := cmd.Flags().String("out", "", "write to a new or empty `DIR` instead, as for a run that is still going")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if _, err := results.ReadManifest(args[0]); err != nil {
+			return err
+		}
+		if *out == "" {
+			unlock, err := results.Lock(args[0])
+			if err != nil {
+				return fmt.Errorf("%w; use --out to report on it elsewhere", err)
+			}
+			defer unlock()
+		}
+		run, err := results.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer run.Close()
+		dir := cmp.Or(*out, run.Dir)
+		if entries, _ := os.ReadDir(*out); *out != "" && len(entries) > 0 {
+			return fmt.Errorf("%s is not empty; choose a new folder", *out)
+		}
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
+		if err := writeReport(run, dir); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), filepath.Join(dir, report.PageFile))
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,203 @@
+// Package slurm runs the shards of a map as a job array, and merges them.
+//
+// The run's folder is the merge's target. It holds each shard's own run below
+// shards/, and the scripts and logs below slurm/. The jobs read the folder's
+// copy of the spec, so later edits to the original can't reach a waiting job.
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"proofmap/cells"
+	"proofmap/internal/shell"
+	"proofmap/results"
+)
+
+const (
+	shardsDir   = "shards"
+	scriptsDir  = "slurm"
+	shardScript = scriptsDir + "/shard.sh"
+	mergeScript = scriptsDir + "/merge.sh"
+)
+
+// A Job is a map to be run in shards. Its paths are absolute, and must be the
+// same on every node.
+type Job struct {
+	Program string // proofmap
+	Dir     string // the run's folder
+	Spec    string
+	Shards  int
+	Flags   []string // for verify
+	Sbatch  []string // for sbatch
+}
+
+// name is shared by all submissions of the job, so that they can find each other.
+func (j *Job) name() string {
+	sum := sha256.Sum256(fmt.Append(nil, j.Dir, j.Shards))
+	return fmt.Sprintf("proofmap-%x", sum[:4])
+}
+
+// Missing returns the shards that hold a cell of ids which none of the runs in
+// the job's folder has finished.
+func (j *Job) Missing(manifest *results.Manifest, ids iter.Seq[cells.ID], finished func(*results.Run, cells.ID) bool) ([]int, error) {
+	waiting := slices.Collect(ids)
+	manifests, _ := fs.Glob(os.DirFS(j.Dir), path.Join(shardsDir, "*", results.ManifestFile))
+	for _, name := range append([]string{results.ManifestFile}, manifests...) {
+		name = filepath.Join(j.Dir, name)
+		if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		run, err := results.Open(filepath.Dir(name))
+		if err != nil {
+			return nil, err
+		}
+		if difference := run.Difference(manifest); difference != "" {
+			run.Close()
+			return nil, fmt.Errorf("%s holds another problem: %s; choose a new folder", run.Dir, difference)
+		}
+		waiting = slices.DeleteFunc(waiting, func(id cells.ID) bool { return finished(run, id) })
+		run.Close()
+	}
+	var missing []int
+	seen := make([]bool, j.Shards)
+	for _, id := range waiting {
+		if k := int(id) % j.Shards; !seen[k] {
+			seen[k], missing = true, append(missing, k+1)
+		}
+	}
+	slices.Sort(missing)
+	return missing, nil
+}
+
+// Queued returns the shards of earlier submissions that are waiting or running.
+func (j *Job) Queued(ctx context.Context) ([]int, error) {
+	if _, err := os.Stat(filepath.Join(j.Dir, scriptsDir)); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	listing, err := output(ctx, "squeue", "--noheader", "--array", "--name="+j.name(), "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED", "--format=%K")
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, nil // a shard's lock still stops a second writer
+	}
+	var shards []int
+	for field := range strings.FieldsSeq(listing) {
+		if shard, err := strconv.Atoi(field); err == nil { // the merge has no index
+			shards = append(shards, shard)
+		}
+	}
+	return shards, err
+}
+
+func (j *Job) shardText() string {
+	// Without a binding to cores, a task would otherwise take the whole node.
+	// A --jobs among the flags comes later, and so wins.
+	return fmt.Sprintf(`#!/bin/sh
+exec %s --jobs "${SLURM_CPUS_PER_TASK:-${SLURM_CPUS_ON_NODE:-1}}" \
+  --shard "$SLURM_ARRAY_TASK_ID/%d" --out %s/"$SLURM_ARRAY_TASK_ID-of-%[2]d" %[4]s
+`, shell.Join(j.Program, "verify", j.Spec), j.Shards, shell.Join(filepath.Join(j.Dir, shardsDir)), shell.Join(j.Flags...))
+}
+
+func (j *Job) mergeText() string {
+	return fmt.Sprintf(`#!/bin/sh
+# A shard that never started has no run to merge, and is reported as missing.
+set -- %s
+for manifest in %s/*/%s; do
+  if [ -f "$manifest" ]; then set -- "$@" "${manifest%%/*}"; fi
+done
+exec %s "$@" --out %[1]s
+`, shell.Join(j.Dir), shell.Join(filepath.Join(j.Dir, shardsDir)), results.ManifestFile, shell.Join(j.Program, "merge"))
+}
+
+// sbatch puts the user's flags between those that they may override and those
+// that they may not.
+func (j *Job) sbatch(script, log string, fixed ...string) []string {
+	logs := strings.ReplaceAll(filepath.Join(j.Dir, scriptsDir), "%", "%%")
+	return slices.Concat([]string{"sbatch", "--output=" + filepath.Join(logs, log)}, j.Sbatch,
+		[]string{"--parsable", "--job-name=" + j.name()}, fixed, []string{filepath.Join(j.Dir, script)})
+}
+
+func (j *Job) arrayCommand(shards []int) []string {
+	var indexes cells.Selection
+	for _, shard := range shards {
+		indexes.Add(cells.ID(shard))
+	}
+	return j.sbatch(shardScript, "shard-%a.%A.log", "--array="+indexes.String())
+}
+
+// mergeCommand waits for the array however it ends, so that what was finished
+// is merged, and as a singleton for the job's earlier submissions.
+func (j *Job) mergeCommand(array string) []string {
+	dependency := "--dependency=singleton"
+	if array != "" {
+		dependency = "--dependency=afterany:" + array + ",singleton"
+	}
+	return j.sbatch(mergeScript, "merge.%j.log", dependency)
+}
+
+// Describe returns the scripts and the commands that Submit would use.
+func (j *Job) Describe(shards []int) string {
+	text := fmt.Sprintf("# %s\n%s\n# %s\n%s\n", shardScript, j.shardText(), mergeScript, j.mergeText())
+	if len(shards) == 0 {
+		return text + shell.Join(j.mergeCommand("")...) + "\n"
+	}
+	return text + shell.Join(j.arrayCommand(shards)...) + "\n" + shell.Join(j.mergeCommand("ARRAY_ID")...) + "\n"
+}
+
+// WriteScripts saves the scripts. The caller holds the folder's lock.
+func (j *Job) WriteScripts() error {
+	for name, text := range map[string]string{shardScript: j.shardText(), mergeScript: j.mergeText()} {
+		if err := results.WriteFile(j.Dir, name, func(w io.Writer) error { _, err := io.WriteString(w, text); return err }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Submit queues the shards, if there are any, and their merge. It returns the jobs' ids.
+func (j *Job) Submit(ctx context.Context, shards []int) (array, merge string, err error) {
+	if len(shards) > 0 {
+		if array, err = queue(ctx, j.arrayCommand(shards)); err != nil {
+			return "", "", err
+		}
+	}
+	if merge, err = queue(ctx, j.mergeCommand(array)); err != nil && array != "" {
+		err = fmt.Errorf("the shards are queued as job %s, but their merge is not; submit again to add it: %w", array, err)
+	}
+	return array, merge, err
+}
+
+// queue reads the id from sbatch's last line, which is "ID" or "ID;CLUSTER".
+func queue(ctx context.Context, command []string) (string, error) {
+	reply, err := output(ctx, command...)
+	if err != nil {
+		return "", err
+	}
+	id, _, _ := strings.Cut(reply[strings.LastIndexAny(reply, " \n")+1:], ";")
+	if _, err := strconv.Atoi(id); err != nil {
+		return "", fmt.Errorf("sbatch gave no job id: %q", reply)
+	}
+	return id, nil
+}
+
+func output(ctx context.Context, command ...string) (string, error) {
+	reply, err := exec.CommandContext(ctx, command[0], command[1:]...).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", fmt.Errorf("%s failed (%w): %s", command[0], err, bytes.TrimSpace(exit.Stderr))
+	} else if err != nil {
+		return "", fmt.Errorf("can't reach Slurm: %w", err)
+	}
+	return string(bytes.TrimSpace(reply)), nil
+}
