@@ -11,6 +11,7 @@ import (
 type Printer struct {
 	out  *bufio.Writer
 	line []byte
+	err  error
 }
 
 // NewPrinter returns a printer that writes to w.
@@ -19,7 +20,7 @@ func NewPrinter(w io.Writer) *Printer { return &Printer{out: bufio.NewWriterSize
 // Print writes a term and ends the line.
 func (p *Printer) Print(t Term) {
 	p.line = append(t.appendTo(p.line[:0]), '\n')
-	_, _ = p.out.Write(p.line)
+	_, p.err = p.out.Write(p.line)
 }
 
 // Comment writes any text so that no solver reads it as a command.
@@ -34,6 +35,9 @@ func (p *Printer) Comment(text string) {
 		_, _ = p.out.WriteString(strings.TrimRight("; "+line, " ") + "\n")
 	}
 }
+
+// Err returns the error of a write that has failed, so that a caller can stop early.
+func (p *Printer) Err() error { return p.err }
 
 // Flush writes what is buffered.
 func (p *Printer) Flush() error { return p.out.Flush() }
