@@ -1,0 +1,102 @@
+// Package encoder writes a task as an SMT-LIB script in a solver's dialect.
+//
+// Every real point of the box that violates the query, or at which its truth
+// rests on an undefined value, extends to a model of the script. So unsat proves
+// the task. A model is only a candidate, unless the encoding is exact.
+//
+// The plain encoding relies on nothing but the graph. Given [Facts], the
+// assisted one fixes the stable ReLUs and puts a linear band around each curve.
+package encoder
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"proofmap/nn"
+	"proofmap/query"
+	"proofmap/smtlib"
+)
+
+// Dialect is the part of SMT-LIB that a solver reads, and reads correctly.
+type Dialect uint8
+
+// The dialects. That of Z3 is standard SMT-LIB, which suits most other solvers.
+const (
+	Z3 Dialect = iota
+	CVC5
+	DReal
+)
+
+var dialectNames = []string{"z3", "cvc5", "dreal"}
+
+func (d Dialect) String() string { return dialectNames[d] }
+
+// Set reads a dialect's name.
+func (d *Dialect) Set(name string) error {
+	i := slices.Index(dialectNames, strings.ToLower(name))
+	if i < 0 {
+		return fmt.Errorf("there is no dialect %q; choose from %s", name, strings.Join(dialectNames, ", "))
+	}
+	*d = Dialect(i)
+	return nil
+}
+
+// Type names a dialect in a flag's help.
+func (*Dialect) Type() string { return "dialect" }
+
+// InputName returns the variable that stands for an input of the graph.
+func InputName(input int) string { return "x" + strconv.Itoa(input) }
+
+// Check returns why a query can't be written, plain or assisted, in a dialect.
+func Check(q *query.Query, dialect Dialect, assisted bool) error {
+	s := surveyOf(q)
+	if s.err == nil && dialect == Z3 && !assisted && s.transcendental != nil {
+		return fmt.Errorf("the z3 dialect has no %v (%s); use --encoding assisted", s.transcendental.Op, describe(s.transcendental))
+	}
+	return s.err
+}
+
+// Encode writes the commands that decide a task and print the inputs of a
+// model. Facts is nil for the plain encoding.
+func Encode(out *smtlib.Printer, task query.Task, dialect Dialect, facts *Facts) error {
+	if err := Check(task.Query, dialect, facts != nil); err != nil {
+		return err
+	}
+	g := task.Query.Graph
+	e := &encoding{
+		script: newScript(out, dialect), survey: surveyOf(task.Query), facts: facts,
+		values: make([][]term, len(g.Nodes)), doubts: make([][]string, len(g.Nodes)),
+	}
+	out.Print(smtlib.Call("set-option", smtlib.Symbol(":produce-models"), smtlib.Symbol("true")))
+	out.Print(smtlib.Call("set-logic", smtlib.Symbol(e.logic())))
+	inputs := e.declareInputs(task.Box)
+	for id := range g.Nodes {
+		if e.lowerNode(nn.NodeID(id)); e.failure() != nil {
+			return e.failure()
+		}
+	}
+	e.assertViolation(task.Query.Violation)
+	if e.failure() != nil {
+		return e.failure()
+	}
+	out.Print(smtlib.Call("check-sat"))
+	// dReal prints its box unasked, and crashes on get-value after unsat.
+	if dialect != DReal && len(inputs) > 0 {
+		out.Print(smtlib.Call("get-value", smtlib.Group(inputs...)))
+	}
+	return out.Flush()
+}
+
+func (e *encoding) logic() string {
+	switch {
+	case e.dialect == DReal:
+		return "QF_NRA"
+	case e.facts != nil || !e.curved:
+		return "QF_LRA"
+	case e.transcendental != nil:
+		return "QF_NRAT"
+	}
+	return "QF_NRA"
+}

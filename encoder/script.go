@@ -1,0 +1,200 @@
+package encoder
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/big"
+	"strconv"
+
+	"proofmap/cells"
+	"proofmap/smtlib"
+)
+
+// A script writes names, sums and numbers as its dialect needs them.
+//
+// Z3 and cvc5 compute exactly, and inline a define-fun. dReal makes each name a
+// variable to split, and simplifies in floating point. So for dReal a sum gets a
+// name only when it must, holds each variable once and one constant, and is
+// compared only with zero or with a variable that it doesn't hold.
+type script struct {
+	out       *smtlib.Printer
+	dialect   Dialect
+	constants map[string]*symbol // the variables that stand for factors dReal can't read
+	unnamed   int
+	err       error
+}
+
+func newScript(out *smtlib.Printer, dialect Dialect) *script {
+	return &script{out: out, dialect: dialect, constants: map[string]*symbol{}}
+}
+
+var (
+	realSort = smtlib.Symbol("Real")
+	zeroTerm = smtlib.Float(0)
+)
+
+func (s *script) failure() error { return cmp.Or(s.err, s.out.Err()) }
+
+func (s *script) assert(formula smtlib.Term) { s.out.Print(smtlib.Call("assert", formula)) }
+
+// join returns an "and", "or" or "+" of any number of operands.
+func join(head string, operands ...smtlib.Term) smtlib.Term {
+	switch len(operands) {
+	case 0:
+		return smtlib.Symbol(map[string]string{"and": "true", "or": "false", "+": "0.0"}[head])
+	case 1:
+		return operands[0]
+	}
+	return smtlib.Call(head, operands...)
+}
+
+// declare adds a free variable.
+func (s *script) declare(name string) term {
+	s.out.Print(smtlib.Call("declare-fun", smtlib.Symbol(name), smtlib.Group(), realSort))
+	return term{plusOne, &symbol{name: name, size: math.Inf(1)}}
+}
+
+// declareWithin adds a variable with bounds.
+func (s *script) declareWithin(name string, bounds enclosure) term {
+	v := s.declare(name)
+	lo, _ := cells.Enclose(bounds.lo)
+	_, hi := cells.Enclose(bounds.hi)
+	if s.dialect == DReal {
+		s.bound(v, Range{lo, hi})
+		return v
+	}
+	s.assert(smtlib.Call("<=", smtlib.Rational(bounds.lo), smtlib.Symbol(name)))
+	s.assert(smtlib.Call("<=", smtlib.Symbol(name), smtlib.Rational(bounds.hi)))
+	return v
+}
+
+// smallestNormal is the least positive number that dReal reads.
+const smallestNormal = 0x1p-1022
+
+// bound asserts the finite ends of a declared variable's range.
+func (s *script) bound(v term, r Range) {
+	outward := func(end, direction float64) smtlib.Term {
+		if end != 0 && math.Abs(end) < smallestNormal {
+			end = direction * smallestNormal
+		}
+		return smtlib.Float(end)
+	}
+	if finite(r.Lo) {
+		s.assert(smtlib.Call("<=", outward(r.Lo, -1), smtlib.Symbol(v.of.name)))
+	}
+	if finite(r.Hi) {
+		s.assert(smtlib.Call("<=", smtlib.Symbol(v.of.name), outward(r.Hi, 1)))
+	}
+	v.of.size = max(math.Abs(r.Lo), math.Abs(r.Hi))
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// equate adds a variable with the given value.
+func (s *script) equate(name string, value smtlib.Term) term {
+	v := s.declare(name)
+	s.assert(smtlib.Call("=", smtlib.Symbol(name), value))
+	return v
+}
+
+// define returns a term that equals a sum, which it takes over.
+func (s *script) define(name string, value *sum) term {
+	switch bare := value.constant.isZero(); {
+	case bare && len(value.terms) == 0:
+		return term{}
+	case bare && len(value.terms) == 1 && value.terms[0].isUnit():
+		return value.terms[0]
+	case s.dialect == DReal:
+		return term{plusOne, &symbol{name: name, pending: value}}
+	}
+	s.out.Print(smtlib.Call("define-fun", smtlib.Symbol(name), smtlib.Group(), realSort, s.spell(value)))
+	return term{plusOne, &symbol{name: name}}
+}
+
+// defineFormula names a formula.
+func (s *script) defineFormula(name string, formula smtlib.Term) smtlib.Term {
+	s.out.Print(smtlib.Call("define-fun", smtlib.Symbol(name), smtlib.Group(), smtlib.Symbol("Bool"), formula))
+	return smtlib.Symbol(name)
+}
+
+// spell returns the text of a sum, after writing the names that it needs.
+func (s *script) spell(value *sum) smtlib.Term {
+	if s.dialect == DReal {
+		value = inline(newSum(), plusOne, value)
+		value.merge()
+	}
+	operands := make([]smtlib.Term, 0, len(value.terms)+1)
+	for _, t := range value.terms {
+		if !t.isZero() {
+			operands = append(operands, s.spellTerm(t))
+		}
+	}
+	// dReal would apply a function to a bare number in floating point.
+	bare := s.dialect == DReal && len(operands) == 0
+	switch c := value.constant; {
+	case bare || !c.exact() || !s.reads(c.lo):
+		operands = append(operands, smtlib.Symbol(s.declareConstant(c).name))
+	case !c.isZero():
+		operands = append(operands, smtlib.Rational(c.lo))
+	}
+	return join("+", operands...)
+}
+
+// inline adds scale·value to total. A sum of one or two terms takes in those of
+// their definitions that have stood nowhere else, which keeps the size linear.
+func inline(total *sum, scale factor, value *sum) *sum {
+	for _, t := range value.terms {
+		if t.of.pending != nil && !t.of.inlined && len(value.terms) <= 2 {
+			t.of.inlined = true
+			inline(total, scale.times(t.factor), t.of.pending)
+		} else {
+			total.add(scale, t)
+		}
+	}
+	total.addConstant(scale, value.constant)
+	return total
+}
+
+func (s *script) spellTerm(t term) smtlib.Term {
+	if value := t.of.pending; value != nil {
+		t.of.pending = nil
+		s.equate(t.of.name, s.spell(value))
+	}
+	name := smtlib.Symbol(t.of.name)
+	switch {
+	case t.factor == plusOne:
+		return name
+	case t.factor == minusOne:
+		return smtlib.Call("-", name)
+	case t.exact == nil && math.Abs(t.float) >= smallestNormal:
+		return smtlib.Call("*", smtlib.Float(t.float), name)
+	case s.reads(t.rat()):
+		return smtlib.Call("*", smtlib.Rational(t.rat()), name)
+	}
+	key := t.rat().String()
+	if s.constants[key] == nil {
+		s.constants[key] = s.declareConstant(exactly(t.rat()))
+	}
+	return smtlib.Call("*", smtlib.Symbol(s.constants[key].name), name)
+}
+
+// reads reports whether the dialect has a sound way to write x. dReal encloses
+// a decimal within the range of normal floats, but rounds a quotient.
+func (s *script) reads(x *big.Rat) bool {
+	if s.dialect != DReal || x.Sign() == 0 {
+		return true
+	}
+	_, decimal := x.FloatPrec()
+	nearest, _ := x.Float64()
+	if !finite(2 * nearest) {
+		s.err = errors.New("a constant is too large for dReal")
+	}
+	return decimal && math.Abs(nearest) > smallestNormal
+}
+
+// declareConstant adds a variable that stands for a constant.
+func (s *script) declareConstant(c enclosure) *symbol {
+	s.unnamed++
+	return s.declareWithin("constant"+strconv.Itoa(s.unnamed), c).of
+}
