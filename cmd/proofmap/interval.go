@@ -1,0 +1,5 @@
+package main
+
+import "proofmap/backends/interval"
+
+func init() { registerBackend("interval", interval.New) }

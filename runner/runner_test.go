@@ -1,0 +1,174 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"math/big"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"proofmap/backends"
+	"proofmap/cells"
+	"proofmap/inputs"
+	"proofmap/query"
+	"proofmap/results"
+	"proofmap/spec"
+)
+
+// diagonal decides x + y < 1.1 exactly, by a box's top corner. It gives up on
+// boxes wider than its limit.
+type diagonal struct {
+	widest *big.Rat
+	calls  atomic.Int64
+	after  func(calls int64)
+}
+
+func (d *diagonal) Decide(ctx context.Context, task query.Task) query.Answer {
+	if calls := d.calls.Add(1); d.after != nil {
+		d.after(calls)
+	}
+	x, y := task.Box[0], task.Box[1]
+	switch {
+	case ctx.Err() != nil:
+		return backends.Stopped(ctx)
+	case d.widest != nil && new(big.Rat).Sub(y.Hi, y.Lo).Cmp(d.widest) > 0:
+		return query.Undecided(query.ReasonTimeout)
+	case new(big.Rat).Add(x.Hi, y.Hi).Cmp(big.NewRat(11, 10)) < 0:
+		return query.Answer{Verdict: query.Proved, Proof: []byte("corner")}
+	}
+	return query.Answer{Verdict: query.Violated, Witness: cells.Point{x.Hi, y.Hi}}
+}
+
+func start(t *testing.T) (*spec.Spec, *results.Writer) {
+	t.Helper()
+	files := []inputs.File{{Name: "spec.yaml", Data: []byte("variables: {x: {range: [0, 1], cells: 4}, y: {range: [0, 1], cells: 4}}\nprove: x + y < 1.1\n")}}
+	s, err := spec.Load(inputs.Stored(files), "spec.yaml", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	run, err := results.Create(t.TempDir(), results.Problem{Kind: results.Verify, Entries: []string{"spec.yaml"}, Tasks: s.Len()}, files, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { run.Close() })
+	return s, run
+}
+
+var diagonalCounts = results.Counts{Proved: 6, Violated: 10}
+
+func TestAnIdleWorkerLendsItsCore(t *testing.T) {
+	pool := Pool{Cores: backends.NewCores(3)}
+	err := pool.Each(t.Context(), cells.All(10), func(_ context.Context, id cells.ID) error {
+		if id == 0 { // it would wait for ever if the others kept theirs
+			pool.Cores.Acquire()
+			pool.Cores.Acquire()
+			pool.Cores.Release()
+			pool.Cores.Release()
+		}
+		return nil
+	})
+	if err != nil || len(pool.Cores) != 3 {
+		t.Errorf("%d cores came back, with error %v", len(pool.Cores), err)
+	}
+}
+
+func TestAnInterruptedRunGoesOn(t *testing.T) {
+	s, run := start(t)
+	pool := Pool{Cores: backends.NewCores(1)}
+	ctx, cancel := context.WithCancel(t.Context())
+	err := pool.Decide(ctx, run, s, &diagonal{after: func(calls int64) {
+		if calls == 6 {
+			cancel()
+		}
+	}}, cells.All(16))
+	if counts := run.Counts(); !errors.Is(err, context.Canceled) || counts.Decided() != 5 || counts.NotRun != 11 {
+		t.Fatalf("got %v, %v", counts, err)
+	}
+	rest := new(diagonal)
+	if err := pool.Decide(t.Context(), run, s, rest, cells.All(16)); err != nil || rest.calls.Load() != 11 || run.Counts() != diagonalCounts {
+		t.Errorf("got %v after %d calls, %v", run.Counts(), rest.calls.Load(), err)
+	}
+}
+
+func refine(ctx context.Context, t *testing.T, s *spec.Spec, run *results.Writer, decider Decider, levels int) error {
+	t.Helper()
+	refinement, err := NewRefinement(s.Grid, levels)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pool := Pool{Cores: backends.NewCores(2)}
+	if err := pool.Decide(ctx, run, s, decider, cells.All(16)); err != nil {
+		return err
+	}
+	return pool.Refine(ctx, run, refinement, s.Query, decider, cells.All(16))
+}
+
+// provedSixteenths measures the proved volume in sub-cells of two levels, and
+// checks each sub-cell's verdict on the way.
+func provedSixteenths(t *testing.T, s *spec.Spec, run *results.Writer) (total int) {
+	t.Helper()
+	for record, err := range run.Records() {
+		if record.Parts == nil {
+			record.Parts = []results.Part{{Outcome: record.Outcome}}
+		}
+		if err := errors.Join(err, s.Grid.Covers(record.Paths())); err != nil {
+			t.Fatal(err)
+		}
+		for _, part := range record.Parts {
+			box := s.Grid.SubBox(record.Cell, part.Path)
+			if want := new(diagonal).Decide(t.Context(), query.Task{Box: box}); part.Verdict != want.Verdict {
+				t.Errorf("cell %d, sub-cell %q is %v", record.Cell, part.Path, part.Verdict)
+			}
+			if part.Verdict == query.Proved {
+				total += 16 >> len(part.Path)
+			} else if !box.Contains(cells.Point(part.Witness)) {
+				t.Errorf("cell %d, sub-cell %q doesn't hold its witness", record.Cell, part.Path)
+			}
+		}
+	}
+	return total
+}
+
+func TestRefinement(t *testing.T) {
+	// On a 16 × 16 grid, the cells with i + j + 2 < 17.6 are proved.
+	const want = 16 * 17 / 2
+	for name, prepare := range map[string]func(*spec.Spec, *results.Writer){
+		"at once":         func(*spec.Spec, *results.Writer) {},
+		"level by level":  func(s *spec.Spec, run *results.Writer) { _ = refine(t.Context(), t, s, run, new(diagonal), 1) },
+		"after a timeout": func(s *spec.Spec, run *results.Writer) { _ = refine(t.Context(), t, s, run, &diagonal{widest: new(big.Rat)}, 2) },
+		"after an interruption": func(s *spec.Spec, run *results.Writer) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			_ = refine(ctx, t, s, run, &diagonal{after: func(calls int64) {
+				if calls == 40 {
+					cancel()
+				}
+			}}, 2)
+		},
+	} {
+		s, run := start(t)
+		prepare(s, run)
+		if err := refine(t.Context(), t, s, run, new(diagonal), 2); err != nil {
+			t.Fatal(err)
+		}
+		if got := provedSixteenths(t, s, run); got != want || run.Counts() != diagonalCounts {
+			t.Errorf("%s: %d sub-cells are proved, want %d; %v", name, got, want, run.Counts())
+		}
+		again := new(diagonal)
+		if err := refine(t.Context(), t, s, run, again, 2); err != nil || again.calls.Load() != 0 {
+			t.Errorf("%s: a finished run took %d more calls, %v", name, again.calls.Load(), err)
+		}
+	}
+}
+
+func TestSubCellsDecideAnUnknownCell(t *testing.T) {
+	s, run := start(t)
+	if err := refine(t.Context(), t, s, run, &diagonal{widest: big.NewRat(1, 8)}, 1); err != nil || run.Counts() != diagonalCounts {
+		t.Fatalf("got %v, %v", run.Counts(), err)
+	}
+	record, err := run.Record(0)
+	if err != nil || record.Proof != nil || !slices.Equal(record.Paths(), []cells.Path{"00", "01", "10", "11"}) {
+		t.Errorf("got %+v, %v", record, err)
+	}
+}
