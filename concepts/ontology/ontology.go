@@ -1,0 +1,161 @@
+// Package ontology turns an OWL ontology of classes and their concepts into
+// ConSpec.
+package ontology
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The names that give an ontology its meaning, as [localName] spells them.
+const (
+	rootClass   = "object"
+	rootConcept = "concept"
+	rootTie     = "objectconcept"
+	hasObject   = "hasobject"
+	hasConcept  = "hasconcept"
+	hasTie      = "hasobjectconcept"
+)
+
+// maxAtoms limits a generated specification to what [conspec.Parse] reads.
+const maxAtoms = 500_000
+
+// An Ontology says which concepts are relevant to which classes. Its names are
+// in lower case, and its lists sorted.
+type Ontology struct {
+	Classes, Concepts []string
+	Relevant          map[string][]string // by class
+	Notes             []string            // on what had to be inferred
+}
+
+// Parse reads OWL in RDF/XML or Turtle. Path is the file's name, for messages.
+func Parse(path string, content []byte) (*Ontology, error) {
+	g, err := readGraph(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	o := &Ontology{Classes: g.descendants(rootClass), Concepts: g.descendants(rootConcept), Relevant: map[string][]string{}}
+	if len(o.Classes) == 0 {
+		return nil, fmt.Errorf("%s: there are no classes; make each a subclass of one named Object", path)
+	}
+	if err := o.readTies(g); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	atoms := 0
+	for _, relevant := range o.Relevant {
+		atoms += len(relevant) * (len(o.Concepts) - len(relevant))
+	}
+	if atoms > maxAtoms {
+		return nil, fmt.Errorf("%s: its %d strength atoms are past the limit of %d", path, atoms, maxAtoms)
+	}
+	return o, nil
+}
+
+func (o *Ontology) readTies(g *graph) error {
+	owners := map[string][]string{} // the classes that point to a tie
+	for _, tie := range g.ties() {
+		owners[tie] = nil
+	}
+	for _, class := range o.Classes {
+		for _, tie := range g.fillers(class, hasTie) {
+			if tie != rootTie && !isBlank(tie) {
+				owners[tie] = append(owners[tie], class)
+			}
+		}
+	}
+	var faults []error
+	for _, tie := range slices.Sorted(maps.Keys(owners)) {
+		classes, concepts := g.fillers(tie, hasObject), g.fillers(tie, hasConcept)
+		if classes == nil || concepts == nil {
+			if g.children[tie] != nil || g.members[tie] != nil {
+				continue // it only groups other ties
+			}
+			if classes, concepts = complete(tie, classes, concepts, owners[tie]); classes == nil || concepts == nil {
+				faults = append(faults, fmt.Errorf("the tie %s needs a hasObject and a hasConcept restriction", g.spelling[tie]))
+				continue
+			}
+			o.Notes = append(o.Notes, fmt.Sprintf("the tie %s lacks a hasObject or hasConcept restriction, and is read as joining %s to %s",
+				g.spelling[tie], strings.Join(classes, ", "), strings.Join(concepts, ", ")))
+		}
+		faults = append(faults, undeclared(g, tie, classes, o.Classes, "Object"), undeclared(g, tie, concepts, o.Concepts, "Concept"))
+		for _, class := range classes {
+			o.Relevant[class] = append(o.Relevant[class], concepts...)
+		}
+	}
+	for class, concepts := range o.Relevant {
+		slices.Sort(concepts)
+		o.Relevant[class] = slices.Compact(concepts)
+	}
+	return errors.Join(faults...)
+}
+
+// complete fills in a tie's class from the classes that point to it, and its
+// concept from the rest of a name such as dogEars.
+func complete(tie string, classes, concepts, owners []string) (allClasses, allConcepts []string) {
+	if classes == nil {
+		classes = owners
+	}
+	if concepts == nil && len(classes) == 1 {
+		if rest, found := strings.CutPrefix(tie, classes[0]); found && rest != "" {
+			concepts = []string{strings.TrimPrefix(rest, "_")}
+		}
+	}
+	return classes, concepts
+}
+
+// undeclared returns an error for each of a tie's names that isn't declared.
+func undeclared(g *graph, tie string, names, declared []string, root string) error {
+	var faults []error
+	for _, name := range names {
+		if isBlank(name) {
+			faults = append(faults, fmt.Errorf("the tie %s is restricted to an expression; name one subclass of %s", g.spelling[tie], root))
+		} else if _, found := slices.BinarySearch(declared, name); !found {
+			faults = append(faults, fmt.Errorf("the tie %s names %s, which isn't declared as a subclass of %s", g.spelling[tie], cmp.Or(g.spelling[name], name), root))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// WriteSpec writes a module for each class. It claims that the class is
+// predicted, that its relevant concepts are present, and that each of them is
+// stronger than each irrelevant one.
+func (o *Ontology) WriteSpec(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	for _, class := range o.Classes {
+		fmt.Fprintln(out, "class", class)
+	}
+	fmt.Fprintln(out)
+	for _, concept := range o.Concepts {
+		fmt.Fprintln(out, "con", concept)
+	}
+	fmt.Fprint(out, "\nnetwork classifier\nrep clip\n")
+	for _, class := range o.Classes {
+		fmt.Fprintf(out, "\nModule %s_module (classifier,%[1]s,clip) {\n", class)
+		for i, claim := range o.claims(class) {
+			fmt.Fprintf(out, "\tE e%d ::> %s\n", i+1, claim)
+		}
+		fmt.Fprintln(out, "}")
+	}
+	return out.Flush()
+}
+
+func (o *Ontology) claims(class string) []string {
+	claims, relevant := []string{"predict(" + class + ")"}, o.Relevant[class]
+	for _, concept := range relevant {
+		claims = append(claims, "hasCon("+concept+")")
+	}
+	for _, strong := range relevant {
+		for _, weak := range o.Concepts {
+			if _, found := slices.BinarySearch(relevant, weak); !found {
+				claims = append(claims, fmt.Sprintf(">(%s,%s,%s)", class, strong, weak))
+			}
+		}
+	}
+	return claims
+}
