@@ -7,12 +7,6 @@ import (
 	"strconv"
 )
 
-// The options of a Bound run.
-const (
-	NamesOption     = "names" // separated by commas
-	ToleranceOption = "tolerance"
-)
-
 // Down returns a float whose shortest decimal is at most n. That of n itself
 // may lie just above it, but that of the float below never does.
 func (n Number) Down() float64 {

@@ -134,9 +134,11 @@ func TestRefinement(t *testing.T) {
 	// On a 16 × 16 grid, the cells with i + j + 2 < 17.6 are proved.
 	const want = 16 * 17 / 2
 	for name, prepare := range map[string]func(*spec.Spec, *results.Writer){
-		"at once":         func(*spec.Spec, *results.Writer) {},
-		"level by level":  func(s *spec.Spec, run *results.Writer) { _ = refine(t.Context(), t, s, run, new(diagonal), 1) },
-		"after a timeout": func(s *spec.Spec, run *results.Writer) { _ = refine(t.Context(), t, s, run, &diagonal{widest: new(big.Rat)}, 2) },
+		"at once":        func(*spec.Spec, *results.Writer) {},
+		"level by level": func(s *spec.Spec, run *results.Writer) { _ = refine(t.Context(), t, s, run, new(diagonal), 1) },
+		"after a timeout": func(s *spec.Spec, run *results.Writer) {
+			_ = refine(t.Context(), t, s, run, &diagonal{widest: new(big.Rat)}, 2)
+		},
 		"after an interruption": func(s *spec.Spec, run *results.Writer) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()

@@ -28,6 +28,12 @@ func addCellsFlag(cmd *cobra.Command) *cells.Selection {
 	return selection
 }
 
+func addShardFlag(cmd *cobra.Command) *cells.Shard {
+	shard := new(cells.Shard)
+	cmd.Flags().Var(shard, "shard", "run only every Nth cell, starting from the Kth")
+	return shard
+}
+
 func addJSONFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("json", false, "print the result as JSON")
 }

@@ -70,6 +70,7 @@ type mapSummary struct {
 	Cells   int    `json:"cells"`
 	results.Counts
 	Volume    report.Volume `json:"volume"`
+	Bounds    []report.Hull `json:"bounds,omitempty"`
 	Untrained int           `json:"outside_training,omitempty"`
 	Missing   string        `json:"missing,omitempty"`
 }
@@ -95,7 +96,7 @@ func finishMap(cmd *cobra.Command, run *results.Writer, s *spec.Spec, asJSON boo
 		for id := range notRun(run.Run) {
 			missing.Add(id)
 		}
-		return printJSON(cmd, mapSummary{run.Dir, run.Hash, m.Claim(), run.Tasks, counts, m.Volume(), m.Untrained(), missing.String()})
+		return printJSON(cmd, mapSummary{run.Dir, run.Hash, m.Claim(), run.Tasks, counts, m.Volume(), m.Hulls(), m.Untrained(), missing.String()})
 	}
 	colour := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == ""
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%sresults: %s (open %s)\n", m.Summary(colour), run.Dir, run.Path(report.PageFile))

@@ -50,17 +50,15 @@ and the others are run, with whatever back ends and limits are now given.`,
   proofmap verify spec.yaml --backend interval,dreal --timeout 10m --out runs/lane`,
 		Args: cobra.ExactArgs(1),
 	}
-	flags, out, asJSON := addMapFlags(cmd), addOutFlag(cmd), addJSONFlag(cmd)
+	flags, shard, out, asJSON := addMapFlags(cmd), addShardFlag(cmd), addOutFlag(cmd), addJSONFlag(cmd)
 	required := cmd.Flags().Bool("require-proved", false, "exit with 1 unless every cell that was asked for is proved or excluded")
-	var shard cells.Shard
-	cmd.Flags().Var(&shard, "shard", "run only every Nth cell, starting from the Kth")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job, refinement, err := flags.load(args[0])
 		if err != nil {
 			return err
 		}
-		job.keepShard(shard)
+		job.keepShard(*shard)
 		chain, cores, err := flags.open()
 		if err != nil {
 			return err

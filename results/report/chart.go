@@ -13,7 +13,7 @@ import (
 // Sizes in points.
 const (
 	margin      = 12
-	gap         = 22 // between panels
+	gap         = 32 // between panels
 	lineHeight  = 16
 	barWidth    = 12
 	minRuled    = 5 // the smallest cell that is outlined
@@ -95,9 +95,9 @@ func (c *chart) draw() *figure.Figure {
 	rows := (count + c.columns - 1) / c.columns
 	area := figure.Rect{
 		X: margin/2 + yAxis.SideMargin(), Y: margin + lineHeight + 8,
-		W: float64(c.columns)*(c.width+gap) - gap, H: float64(rows)*(heading+c.height+gap/2) - gap/2,
+		W: float64(c.columns)*(c.width+gap) - gap, H: float64(rows)*(heading+c.height+margin) - margin,
 	}
-	f := &figure.Figure{Width: area.X + area.W + gap}
+	f := &figure.Figure{Width: area.X + area.W + 2*margin}
 	f.Text(figure.Point{X: area.X, Y: margin + figure.TitleSize}, figure.Fit(c.title, figure.TitleSize, area.W), figure.Style{Size: figure.TitleSize})
 	if c.subtitle != "" {
 		f.Text(figure.Point{X: area.X, Y: area.Y + 4}, figure.Fit(c.subtitle, figure.TickSize, area.W), figure.Style{Size: figure.TickSize, Colour: faintInk})
@@ -105,7 +105,7 @@ func (c *chart) draw() *figure.Figure {
 	}
 	for i := range count {
 		panel := figure.Rect{
-			X: area.X + float64(i%c.columns)*(c.width+gap), Y: area.Y + heading + float64(i/c.columns)*(heading+c.height+gap/2),
+			X: area.X + float64(i%c.columns)*(c.width+gap), Y: area.Y + heading + float64(i/c.columns)*(heading+c.height+margin),
 			W: c.width, H: c.height,
 		}
 		c.drawPanel(f, panel, c.panel(i))

@@ -30,6 +30,7 @@ type Map struct {
 	pieces   map[cells.ID][]piece // of the refined cells
 	halvings int                  // the length of the longest path among them
 	bounds   []boundColumn
+	hulls    []Hull
 	training *training // or nil
 }
 
@@ -74,18 +75,39 @@ func NewMap(run *results.Run, s *spec.Spec) (*Map, error) {
 			m.pieces[id] = append(m.pieces[id], piece{part.Path, statusOfVerdict(part.Verdict)})
 			m.halvings = max(m.halvings, len(part.Path))
 		}
-		for i, bound := range record.Bounds[:min(len(record.Bounds), maxShownBounds, max(1, maxBoundCells/run.Tasks))] {
-			if i == len(m.bounds) {
-				m.bounds = append(m.bounds, boundColumn{bound.Name, blanks(4 * run.Tasks), make([]byte, run.Tasks)})
-			}
-			printed := bound.Printed()
-			copy(m.bounds[i].values[4*id:], printed[:])
-			if bound.Converged {
-				m.bounds[i].converged[id] = 1
-			}
+		for i := range record.Bounds {
+			m.addBound(id, i, &record.Bounds[i])
 		}
 	}
 	return m, nil
+}
+
+// A Hull holds a bounded value in every cell that was run. It is printed outward.
+type Hull struct {
+	Name  string         `json:"name"`
+	Lower results.Number `json:"lower"`
+	Upper results.Number `json:"upper"`
+}
+
+// Hulls returns the hull of each bounded value.
+func (m *Map) Hulls() []Hull { return m.hulls }
+
+func (m *Map) addBound(id cells.ID, i int, bound *results.Range) {
+	printed, count := bound.Printed(), m.run.Tasks
+	lower, upper := results.Number(printed[0]), results.Number(printed[1])
+	if i == len(m.hulls) {
+		m.hulls = append(m.hulls, Hull{bound.Name, lower, upper})
+		if i < min(maxShownBounds, max(1, maxBoundCells/count)) {
+			m.bounds = append(m.bounds, boundColumn{bound.Name, blanks(4 * count), make([]byte, count)})
+		}
+	}
+	m.hulls[i].Lower, m.hulls[i].Upper = min(m.hulls[i].Lower, lower), max(m.hulls[i].Upper, upper)
+	if i < len(m.bounds) {
+		copy(m.bounds[i].values[4*id:], printed[:])
+		if bound.Converged {
+			m.bounds[i].converged[id] = 1
+		}
+	}
 }
 
 func blanks(count int) []float64 {

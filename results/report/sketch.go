@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -35,14 +34,8 @@ func (m *Map) Summary(colour bool) string {
 	if m.Refined() {
 		fmt.Fprintf(&text, "refined: %s of the volume is proved\n", Percent(m.Volume().Proved))
 	}
-	for _, column := range m.bounds {
-		lower, upper := math.Inf(1), math.Inf(-1)
-		for limits := range slices.Chunk(column.values, 4) {
-			if !math.IsNaN(limits[0]) {
-				lower, upper = min(lower, limits[0]), max(upper, limits[1])
-			}
-		}
-		fmt.Fprintf(&text, "%s lies in [%v, %v] over the cells that were run\n", column.name, lower, upper)
+	for _, hull := range m.Hulls() {
+		fmt.Fprintf(&text, "%s lies in [%v, %v] over the cells that were run\n", hull.Name, hull.Lower, hull.Upper)
 	}
 	if count := m.Untrained(); count > 0 {
 		fmt.Fprintf(&text, "%d cells reach outside the training labels' range\n", count)

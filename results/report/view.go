@@ -73,7 +73,9 @@ func newView(grid *cells.Grid, halvings, maxPanels int) *view {
 	return v
 }
 
-func (v *view) fit(width, height int) { v.x.bins, v.y.bins = min(v.x.bins, width), min(v.y.bins, height) }
+func (v *view) fit(width, height int) {
+	v.x.bins, v.y.bins = min(v.x.bins, width), min(v.y.bins, height)
+}
 
 func (v *view) panelCount() int {
 	count := 1
