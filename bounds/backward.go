@@ -88,9 +88,11 @@ func (b *Bounder) pass(f *Form, sum []Term) Bound {
 		}
 		lanes, slopes := f.lanes[l.first:][:l.count], state.slopes[l.first:][:l.count]
 		for i, coefficient := range c[l.first:][:l.count] {
-			factor := (coefficient + math.Abs(coefficient)) / 2 * (slopes[i] - lanes[i].slope)
-			factors[i] = factor
-			err, size = err+math.Abs(factor)*lanes[i].err, size+math.Abs(factor)*lanes[i].size
+			// The factor is smaller than weight. Charging all of it also counts, as
+			// error, a band that only rounding has opened.
+			weight := math.Abs(coefficient)
+			factors[i] = (coefficient + weight) / 2 * (slopes[i] - lanes[i].slope)
+			err, size = err+weight*lanes[i].err, size+weight*lanes[i].size
 		}
 		kernel.Product(kernel.Mat{Data: c}, kernel.Mat{Data: factors}, f.rows(l), 1, l.first, l.count, kernel.Accumulate)
 	}
