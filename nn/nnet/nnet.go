@@ -31,7 +31,7 @@ func Parse(path string, content []byte, normalize *bool) (*nn.Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	r := &reader{path: path, rest: text}
+	r := newReader(path, text)
 	h, err := r.header()
 	if err != nil {
 		return nil, err
@@ -56,7 +56,10 @@ func Parse(path string, content []byte, normalize *bool) (*nn.Model, error) {
 		b.apply("shift", "Add", nn.Add, h.means[h.sizes[0]:])
 	}
 	b.Outputs = []nn.Port{b.port("output")}
-	return b.Model, r.end()
+	if err := r.end(); err != nil {
+		return nil, err
+	}
+	return b.Model, nil
 }
 
 func allAre(values []float64, v float64) bool {

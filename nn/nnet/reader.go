@@ -11,20 +11,35 @@ import (
 
 // A reader hands out the lines of a file that hold numbers.
 type reader struct {
-	path string
-	rest []byte
-	line int
+	path     string
+	rest     []byte
+	newline  []byte
+	line     int
+	cutShort bool
+}
+
+func newReader(path string, text []byte) *reader {
+	r := &reader{path: path, rest: text, newline: []byte("\n")}
+	if !bytes.Contains(text, r.newline) {
+		r.newline = []byte("\r")
+	}
+	// A cut inside the last number would leave another number. It shows where
+	// lines end in a comma, and the last has neither that nor a line break.
+	lastBreak := bytes.LastIndex(text, r.newline)
+	r.cutShort = lastBreak > 0 && !isSeparator(text[len(text)-1]) && lastBreak < len(text)-1 &&
+		bytes.HasSuffix(bytes.TrimSpace(text[:lastBreak]), []byte(",")) && !bytes.HasPrefix(text[lastBreak+1:], []byte("//"))
+	return r
 }
 
 func (r *reader) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", r.path, r.line, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s:%d: %s", r.path, max(r.line, 1), fmt.Sprintf(format, args...))
 }
 
 // next skips comments and empty lines, and returns nil at the end.
 func (r *reader) next() []byte {
 	for len(r.rest) > 0 {
 		var line []byte
-		line, r.rest, _ = bytes.Cut(r.rest, []byte("\n"))
+		line, r.rest, _ = bytes.Cut(r.rest, r.newline)
 		r.line++
 		if line = skipSeparators(line); len(line) > 0 && !bytes.HasPrefix(line, []byte("//")) {
 			return line
@@ -36,6 +51,9 @@ func (r *reader) next() []byte {
 func (r *reader) end() error {
 	if r.next() != nil {
 		return r.errorf("there is more after the last layer that the header announces")
+	}
+	if r.cutShort {
+		return r.errorf("the file is truncated: its last number lacks the comma that ends the other lines")
 	}
 	return nil
 }

@@ -34,22 +34,22 @@ func extents(axes [][]int) nn.Shape { return apply(axes, func(axis []int) int { 
 
 // table returns the sums of one offset from each axis, in row-major order.
 func (b *builder) table(axes [][]int) []int32 {
-	if b.reserve(extents(axes)...) == 0 {
+	index := make([]int32, b.reserve(extents(axes)...))
+	if len(index) == 0 {
 		return nil
 	}
-	index := []int32{0}
-	for _, axis := range axes {
-		longer := make([]int32, 0, len(index)*len(axis))
-		for _, base := range index {
-			for _, offset := range axis {
-				if base == outside || offset == outside {
-					longer = append(longer, outside)
-				} else {
-					longer = append(longer, base+int32(offset))
+	// The table of the later axes is copied for each offset of the one before.
+	size := 1
+	for _, axis := range slices.Backward(axes) {
+		for i, offset := range slices.Backward(axis) {
+			block := index[i*size:][:size]
+			for k, rest := range index[:size] {
+				if block[k] = rest + int32(offset); rest == outside || offset == outside {
+					block[k] = outside
 				}
 			}
 		}
-		index = longer
+		size *= len(axis)
 	}
 	return index
 }

@@ -47,6 +47,16 @@ func (c *call) matMul() tensor {
 
 // flip swaps the last two axes.
 func (b *builder) flip(t tensor) tensor {
+	if t.known() && len(t.shape) == 2 { // a layer's weights, which need no table
+		rows, cols := t.shape[0], t.shape[1]
+		values := make([]float64, b.reserve(cols, rows))
+		for i := range rows {
+			for j, v := range t.values[i*cols:][:cols] {
+				values[j*rows+i] = v
+			}
+		}
+		return known(nn.Shape{cols, rows}, values)
+	}
 	order := count(len(t.shape))
 	slices.Reverse(order[len(order)-2:])
 	return b.permute(t, order...)
