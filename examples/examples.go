@@ -5,5 +5,5 @@ import "embed"
 
 // Files has a folder for each example.
 //
-//go:embed lane lane-broken
+//go:embed lane lane-broken relu
 var Files embed.FS

@@ -214,20 +214,25 @@ func readingText(r spec.Reading) string {
 	return strings.ReplaceAll(fmt.Sprint(r.Values), " ", ", ")
 }
 
-// readingJSON is a Boolean, a number or a list. JSON has no NaN or infinity, so
-// those are strings.
+// readingJSON is a Boolean, a number or a list.
 func readingJSON(r spec.Reading) any {
-	if r.Values == nil {
+	switch list := numbersJSON(r.Values); len(list) {
+	case 0:
 		return r.Holds
+	case 1:
+		return list[0]
+	default:
+		return list
 	}
-	list := make([]any, len(r.Values))
-	for i, x := range r.Values {
+}
+
+// numbersJSON writes NaN and the infinities, which JSON lacks, as strings.
+func numbersJSON(values []float64) []any {
+	list := make([]any, len(values))
+	for i, x := range values {
 		if list[i] = x; math.IsNaN(x) || math.IsInf(x, 0) {
 			list[i] = fmt.Sprint(x)
 		}
-	}
-	if len(list) == 1 {
-		return list[0]
 	}
 	return list
 }

@@ -1,0 +1,197 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"proofmap/backends"
+	"proofmap/cells"
+	"proofmap/inputs"
+	"proofmap/query"
+	"proofmap/results"
+	"proofmap/results/report"
+	"proofmap/runner"
+	"proofmap/smtlib/vnnlib"
+)
+
+func init() {
+	commands = append(commands, newSolveCommand)
+	reporters[results.Solve] = reportSolve
+}
+
+func newSolveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "solve MODEL QUERY.vnnlib",
+		Short: "Decide one VNN-LIB query",
+		Long: `Decide whether any input meets all of a VNN-LIB query's assertions.
+
+The first line is sat, unsat, unknown or timeout. After sat comes the witness,
+as VNN-COMP writes it. Nothing is stored without --out.`,
+		Example: "  proofmap solve acas.onnx prop_2.vnnlib --timeout 116s",
+		Args:    cobra.ExactArgs(2),
+	}
+	flags, normalize, asJSON := addChainFlags(cmd, "interval"), addNormalizeFlag(cmd), addJSONFlag(cmd)
+	out := cmd.Flags().String("out", "", "keep the run and its certificates in `DIR`, or resume it there")
+	cmd.Flags().Lookup("timeout").Usage = "time limit for the whole query"
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		deadline := time.Now().Add(flags.timeout.Duration)
+		problem, files, err := loadQuery(args[0], args[1], normalize.choice)
+		if err != nil {
+			return err
+		}
+		chain, cores, err := flags.open()
+		if err != nil {
+			return err
+		}
+		s := &solution{problem: problem, answers: make([]*query.Answer, problem.Len())}
+		if *out != "" {
+			description := results.Problem{Kind: results.Solve, Entries: []string{filepath.Base(args[0]), filepath.Base(args[1])}, Tasks: problem.Len()}
+			if normalize.choice != nil {
+				description.Options = map[string]string{results.NormalizeOption: normalize.String()}
+			}
+			if s.run, err = results.Create(*out, description, files, backendVersions(chain.Backends)); err != nil {
+				return err
+			}
+			defer s.run.Close()
+			if err := s.resume(cmd); err != nil {
+				return err
+			}
+		}
+		if err := s.search(cmd.Context(), runner.Pool{Cores: cores}, *chain, deadline); err != nil {
+			return err
+		}
+		return s.print(cmd, *asJSON)
+	}
+	return cmd
+}
+
+// A solution collects the answers of a query's tasks.
+type solution struct {
+	problem *vnnlib.Problem
+	answers []*query.Answer // nil for a task that wasn't reached
+	run     *results.Writer // nil without --out
+}
+
+// resume takes over the verdicts that the run folder holds.
+func (s *solution) resume(cmd *cobra.Command) error {
+	for id := range s.run.Cells(results.Summary.Decided) {
+		record, err := s.run.Record(id)
+		if err != nil {
+			return err
+		}
+		if s.answers[id] = new(record.Answer()); record.Verdict == query.Violated {
+			if err := backends.Confirm(s.problem.Task(id), s.answers[id].Witness); err != nil {
+				return fmt.Errorf("%s: the counterexample of box %d is false: %w", s.run.Path(results.JournalFile), id, err)
+			}
+		}
+	}
+	if counts := s.run.Counts(); counts.NotRun < s.run.Tasks {
+		cmd.PrintErrf("resuming %s: %d of %d input boxes already decided\n", s.run.Dir, counts.Decided(), s.run.Tasks)
+	}
+	return nil
+}
+
+func (s *solution) search(ctx context.Context, pool runner.Pool, chain backends.Chain, deadline time.Time) error {
+	var ids []cells.ID
+	word, _ := s.outcome()
+	for id, answer := range s.answers {
+		if answer == nil && word != "sat" {
+			ids = append(ids, cells.ID(id))
+		}
+	}
+	err := pool.Search(ctx, s.problem, ids, chain, deadline, func(id cells.ID, answer query.Answer) (err error) {
+		if s.run != nil {
+			err = s.run.Append(results.Record{Cell: id, Outcome: results.OutcomeOf(answer)})
+		}
+		answer.Proof, s.answers[id] = nil, &answer
+		return err
+	})
+	if s.run == nil {
+		return err
+	}
+	return cmp.Or(s.run.Flush(), report.WriteTasks(s.run.Run, results.QueryLayout(s.problem)), err)
+}
+
+// outcome returns the query's verdict, and the answer that explains it, if any.
+func (s *solution) outcome() (word string, cause *query.Answer) {
+	word = "unsat"
+	for _, answer := range s.answers {
+		switch {
+		case answer == nil || answer.Reason == query.ReasonTimeout:
+			word, cause = "timeout", nil
+		case answer.Verdict == query.Violated:
+			return "sat", answer
+		case answer.Verdict == query.Unknown && word == "unsat":
+			word, cause = "unknown", answer
+		}
+	}
+	return word, cause
+}
+
+func (s *solution) print(cmd *cobra.Command, asJSON bool) error {
+	word, cause := s.outcome()
+	if s.problem.Len() == 0 {
+		cmd.PrintErrln("no input meets the query's bounds, whatever the network computes; is a range reversed?")
+	}
+	if asJSON {
+		return printJSON(cmd, s.summary(word, cause))
+	}
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	fmt.Fprintln(out, word)
+	switch word {
+	case "unknown":
+		defer cmd.PrintErrln(cause.Reason)
+	case "sat":
+		x, y := s.problem.Assignment(cause.Witness)
+		if err := vnnlib.WriteWitness(out, x, y); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// A solveSummary is what --json prints.
+type solveSummary struct {
+	Result  string    `json:"result"`
+	Boxes   int       `json:"boxes"`
+	Reason  string    `json:"reason,omitempty"`
+	Inputs  []float64 `json:"inputs,omitempty"`
+	Outputs []any     `json:"outputs,omitempty"`
+}
+
+func (s *solution) summary(word string, cause *query.Answer) solveSummary {
+	summary := solveSummary{Result: word, Boxes: s.problem.Len()}
+	switch word {
+	case "unknown":
+		summary.Reason = cause.Reason
+	case "sat":
+		x, y := s.problem.Assignment(cause.Witness)
+		summary.Inputs, summary.Outputs = cells.Point(x).Floats(), numbersJSON(y)
+	}
+	return summary
+}
+
+func reportSolve(run *results.Run, dir string) error {
+	if dir != run.Dir {
+		return report.WriteTaskPage(run, dir)
+	}
+	files, err := run.Files()
+	if err != nil {
+		return err
+	}
+	problem, err := run.Query(inputs.Stored(files))
+	if err != nil {
+		return err
+	}
+	if problem.Len() != run.Tasks {
+		return fmt.Errorf("%s counts %d input boxes, but its query has %d", run.Path(results.ManifestFile), run.Tasks, problem.Len())
+	}
+	return report.WriteTasks(run, results.QueryLayout(problem))
+}
