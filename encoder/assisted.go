@@ -8,7 +8,6 @@ package encoder
 import (
 	"math"
 	"math/big"
-	"os"
 
 	"proofmap/cells"
 	"proofmap/nn"
@@ -17,6 +16,15 @@ import (
 
 // A Range is a closed interval. Its ends may be infinite.
 type Range struct{ Lo, Hi float64 }
+
+var unbounded = Range{math.Inf(-1), math.Inf(1)}
+
+// floats rounds an enclosure outward.
+func (a enclosure) floats() (r Range) {
+	r.Lo, _ = cells.Enclose(a.lo)
+	_, r.Hi = cells.Enclose(a.hi)
+	return r
+}
 
 func (r Range) enclosure() (c enclosure, bounded bool) {
 	if !finite(r.Lo) || !finite(r.Hi) || r.Lo > r.Hi {
@@ -47,15 +55,15 @@ func lookUp(ranges map[nn.Element]Range, el nn.Element) Range {
 	if r, known := ranges[el]; known {
 		return r
 	}
-	return Range{math.Inf(-1), math.Inf(1)}
+	return unbounded
 }
 
-// assistedMaximum lowers max(a, b) as a + relu(b − a).
+// assistedMaximum drops a maximum whose winner is known. Otherwise it adds the
+// chord above it, which spares the solver many case splits.
 func (e *encoding) assistedMaximum(el nn.Element, a, b *sum) term {
-	argument := func() *sum { return newSum().plus(plusOne, b).plus(minusOne, a) }
-	r := e.facts.neuron(el)
+	argument, r := newSum().plus(plusOne, b).plus(minusOne, a), e.facts.neuron(el)
 	if imposed, ok := e.facts.Imposed[el]; ok {
-		e.assertWithin(argument(), imposed)
+		e.assertWithin(argument, imposed)
 		r = Range{max(r.Lo, imposed.Lo), min(r.Hi, imposed.Hi)}
 	}
 	switch {
@@ -64,36 +72,17 @@ func (e *encoding) assistedMaximum(el nn.Element, a, b *sum) term {
 	case r.Lo >= 0:
 		return e.linear(el, b)
 	}
-	name := e.name(el)
-	if len(a.terms) > 0 || !a.constant.isZero() {
-		name += "_excess"
+	y := e.exactMaximum(el, a, b)
+	y.of.hinge = &hinge{a, argument, r}
+	if ends, bounded := r.enclosure(); bounded && e.dialect != DReal {
+		// relu(z) − slope·z is convex, and so highest at an end of z's range.
+		slope := toGrain(r.Hi/(r.Hi-r.Lo), grain(1), math.Round)
+		top := larger(new(big.Rat).Mul(rat(-slope), ends.lo), new(big.Rat).Mul(new(big.Rat).Sub(one, rat(slope)), ends.hi))
+		chord := newSum().plus(plusOne, a).plus(factor{float: slope}, argument)
+		chord.addConstant(plusOne, exactly(coarsened(enclosure{zero, top}).hi))
+		e.assert(smtlib.Call("<=", e.spellTerm(y), e.spell(chord)))
 	}
-	x := e.define(name+"_argument", argument())
-	z := e.spell(newSum(x))
-	var excess term
-	switch {
-	case e.dialect == DReal:
-		excess = e.equate(name, smtlib.Call("max", zeroTerm, z))
-		e.bound(excess, Range{0, r.Hi})
-	case os.Getenv("XRELU") == "ite":
-		excess = e.equate(name, smtlib.Call("ite", smtlib.Call(">=", z, zeroTerm), z, zeroTerm))
-	default:
-		excess = e.declare(name)
-		y := e.spellTerm(excess)
-		e.assert(smtlib.Call(">=", y, zeroTerm))
-		e.assert(smtlib.Call(">=", y, z))
-		e.assert(smtlib.Call("or", smtlib.Call("<=", y, zeroTerm), smtlib.Call("<=", y, z)))
-		if _, bounded := r.enclosure(); bounded && os.Getenv("XRELU") != "or" {
-			slope := math.Round(r.Hi/(r.Hi-r.Lo)*64) / 64
-			top := larger(new(big.Rat).Mul(rat(-slope), rat(r.Lo)), new(big.Rat).Mul(rat(1-slope), rat(r.Hi)))
-			chord := newSum()
-			chord.add(factor{float: slope}, x)
-			chord.constant = exactly(coarsened(enclosure{zero, top}).hi)
-			e.assert(smtlib.Call("<=", y, e.spell(chord)))
-		}
-	}
-	a.add(plusOne, excess)
-	return e.linear(el, a)
+	return y
 }
 
 func (e *encoding) assertWithin(value *sum, r Range) {
@@ -135,10 +124,9 @@ func (a enclosure) width() float64 {
 
 // coarsened rounds an enclosure outward, to the grain of its width.
 func coarsened(a enclosure) enclosure {
-	lo, _ := cells.Enclose(a.lo)
-	_, hi := cells.Enclose(a.hi)
-	step := grain(a.width())
-	if rounded, bounded := (Range{toGrain(lo, step, math.Floor), toGrain(hi, step, math.Ceil)}).enclosure(); bounded {
+	r := a.floats()
+	step := grain(r.Hi - r.Lo)
+	if rounded, bounded := (Range{toGrain(r.Lo, step, math.Floor), toGrain(r.Hi, step, math.Ceil)}).enclosure(); bounded {
 		return rounded
 	}
 	return a
@@ -223,8 +211,5 @@ func (e *encoding) quotientBand(el, a, b nn.Element, divisor enclosure) term {
 	rest := enclosure{new(big.Rat).Add(t, t), larger(at(divisor.lo), at(divisor.hi))}
 	reciprocal := e.add(newSum(), factorOf(new(big.Rat).Neg(slope)), b)
 	reciprocal.add(sign, e.declareWithin(e.name(el)+"_reciprocal", coarsened(rest)))
-	inverse = inverse.times(exactly(sign.rat()))
-	lo, _ := cells.Enclose(inverse.lo)
-	_, hi := cells.Enclose(inverse.hi)
-	return e.productBand(el, a, reciprocal, Range{lo, hi}, false)
+	return e.productBand(el, a, reciprocal, inverse.times(exactly(sign.rat())).floats(), false)
 }

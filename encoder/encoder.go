@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"strings"
 
-	"proofmap/nn"
 	"proofmap/query"
 	"proofmap/smtlib"
 )
@@ -64,26 +63,22 @@ func Encode(out *smtlib.Printer, task query.Task, dialect Dialect, facts *Facts)
 	if err := Check(task.Query, dialect, facts != nil); err != nil {
 		return err
 	}
-	g := task.Query.Graph
-	e := &encoding{
-		script: newScript(out, dialect), survey: surveyOf(task.Query), facts: facts,
-		values: make([][]term, len(g.Nodes)), doubts: make([][]string, len(g.Nodes)),
-	}
+	e := newEncoding(newScript(out, dialect), task.Query, facts)
 	out.Print(smtlib.Call("set-option", smtlib.Symbol(":produce-models"), smtlib.Symbol("true")))
 	out.Print(smtlib.Call("set-logic", smtlib.Symbol(e.logic())))
-	inputs := e.declareInputs(task.Box)
-	for id := range g.Nodes {
-		if e.lowerNode(nn.NodeID(id)); e.failure() != nil {
-			return e.failure()
-		}
+	if e.lowerGraph(task.Box); e.failure() == nil {
+		e.assertViolation(task.Query.Violation)
 	}
-	e.assertViolation(task.Query.Violation)
 	if e.failure() != nil {
 		return e.failure()
 	}
 	out.Print(smtlib.Call("check-sat"))
 	// dReal prints its box unasked, and crashes on get-value after unsat.
-	if dialect != DReal && len(inputs) > 0 {
+	if dialect != DReal && len(e.inputs) > 0 {
+		inputs := make([]smtlib.Term, len(e.inputs))
+		for i := range inputs {
+			inputs[i] = smtlib.Symbol(InputName(i))
+		}
 		out.Print(smtlib.Call("get-value", smtlib.Group(inputs...)))
 	}
 	return out.Flush()

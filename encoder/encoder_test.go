@@ -55,7 +55,9 @@ func TestAScriptReadsAsItsLayers(t *testing.T) {
 (assert (<= x0 0.7))
 (define-fun net_fc_1_linear1_0 () Real (+ (* (- 0.5) x0) 0.25))
 (declare-fun net_fc_1_relu2_0 () Real)
-(assert (= net_fc_1_relu2_0 (ite (>= net_fc_1_linear1_0 0.0) net_fc_1_linear1_0 0.0)))
+(assert (>= net_fc_1_relu2_0 0.0))
+(assert (>= net_fc_1_relu2_0 net_fc_1_linear1_0))
+(assert (or (<= net_fc_1_relu2_0 0.0) (<= net_fc_1_relu2_0 net_fc_1_linear1_0)))
 (define-fun add5_0 () Real (+ net_fc_1_relu2_0 (- 0.1)))
 ; The property fails.
 (assert (>= add5_0 0.0))

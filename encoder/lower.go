@@ -7,6 +7,7 @@ import (
 
 	"proofmap/cells"
 	"proofmap/nn"
+	"proofmap/query"
 	"proofmap/smtlib"
 )
 
@@ -26,13 +27,18 @@ type encoding struct {
 	undefined []smtlib.Term
 }
 
-func (e *encoding) declareInputs(box cells.Box) []smtlib.Term {
-	names := make([]smtlib.Term, len(box))
+func newEncoding(s *script, q *query.Query, facts *Facts) *encoding {
+	nodes := len(q.Graph.Nodes)
+	return &encoding{script: s, survey: surveyOf(q), facts: facts, values: make([][]term, nodes), doubts: make([][]string, nodes)}
+}
+
+func (e *encoding) lowerGraph(box cells.Box) {
 	for i, side := range box {
-		names[i] = smtlib.Symbol(InputName(i))
 		e.inputs = append(e.inputs, e.declareWithin(InputName(i), enclosure{side.Lo, side.Hi}))
 	}
-	return names
+	for id := 0; id < len(e.elements) && e.failure() == nil; id++ {
+		e.lowerNode(nn.NodeID(id))
+	}
 }
 
 // lowerNode writes the elements of a node that vary and are needed.
@@ -117,11 +123,22 @@ func (e *encoding) maximum(el nn.Element, a, b *sum) term {
 	if e.facts != nil {
 		return e.assistedMaximum(el, a, b)
 	}
+	return e.exactMaximum(el, a, b)
+}
+
+// exactMaximum gives Z3 and cvc5 inequalities, which their simplex can use
+// before it picks a case. An ite takes about twice as long.
+func (e *encoding) exactMaximum(el nn.Element, a, b *sum) term {
 	first, second := e.operand(a), e.spell(b)
 	if e.dialect == DReal {
 		return e.equate(e.name(el), smtlib.Call("max", first, second))
 	}
-	return e.equate(e.name(el), smtlib.Call("ite", smtlib.Call(">=", second, first), second, first))
+	y := e.declare(e.name(el))
+	name := e.spellTerm(y)
+	e.assert(smtlib.Call(">=", name, first))
+	e.assert(smtlib.Call(">=", name, second))
+	e.assert(smtlib.Call("or", smtlib.Call("<=", name, first), smtlib.Call("<=", name, second)))
+	return y
 }
 
 // operand spells an argument of a maximum, for which a bare zero is safe.

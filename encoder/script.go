@@ -7,7 +7,6 @@ import (
 	"math/big"
 	"strconv"
 
-	"proofmap/cells"
 	"proofmap/smtlib"
 )
 
@@ -21,7 +20,8 @@ type script struct {
 	out       *smtlib.Printer
 	dialect   Dialect
 	constants map[string]*symbol // the variables that stand for factors dReal can't read
-	unnamed   int
+	symbols   []*symbol
+	sketch    bool // keep every definition pending, and spell nothing
 	err       error
 }
 
@@ -52,16 +52,19 @@ func join(head string, operands ...smtlib.Term) smtlib.Term {
 // declare adds a free variable.
 func (s *script) declare(name string) term {
 	s.out.Print(smtlib.Call("declare-fun", smtlib.Symbol(name), smtlib.Group(), realSort))
-	return term{plusOne, &symbol{name: name, size: math.Inf(1)}}
+	return s.newSymbol(name, nil)
+}
+
+func (s *script) newSymbol(name string, pending *sum) term {
+	s.symbols = append(s.symbols, &symbol{name: name, index: len(s.symbols), pending: pending, bounds: unbounded})
+	return term{plusOne, s.symbols[len(s.symbols)-1]}
 }
 
 // declareWithin adds a variable with bounds.
 func (s *script) declareWithin(name string, bounds enclosure) term {
 	v := s.declare(name)
-	lo, _ := cells.Enclose(bounds.lo)
-	_, hi := cells.Enclose(bounds.hi)
 	if s.dialect == DReal {
-		s.bound(v, Range{lo, hi})
+		s.bound(v, bounds.floats())
 		return v
 	}
 	s.assert(smtlib.Call("<=", smtlib.Rational(bounds.lo), smtlib.Symbol(name)))
@@ -74,6 +77,9 @@ const smallestNormal = 0x1p-1022
 
 // bound asserts the finite ends of a declared variable's range.
 func (s *script) bound(v term, r Range) {
+	if v.of.bounds = r; s.sketch {
+		return
+	}
 	outward := func(end, direction float64) smtlib.Term {
 		if end != 0 && math.Abs(end) < smallestNormal {
 			end = direction * smallestNormal
@@ -86,7 +92,6 @@ func (s *script) bound(v term, r Range) {
 	if finite(r.Hi) {
 		s.assert(smtlib.Call("<=", smtlib.Symbol(v.of.name), outward(r.Hi, 1)))
 	}
-	v.of.size = max(math.Abs(r.Lo), math.Abs(r.Hi))
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
@@ -106,10 +111,10 @@ func (s *script) define(name string, value *sum) term {
 	case bare && len(value.terms) == 1 && value.terms[0].isUnit():
 		return value.terms[0]
 	case s.dialect == DReal:
-		return term{plusOne, &symbol{name: name, pending: value}}
+		return s.newSymbol(name, value)
 	}
 	s.out.Print(smtlib.Call("define-fun", smtlib.Symbol(name), smtlib.Group(), realSort, s.spell(value)))
-	return term{plusOne, &symbol{name: name}}
+	return s.newSymbol(name, nil)
 }
 
 // defineFormula names a formula.
@@ -120,6 +125,9 @@ func (s *script) defineFormula(name string, formula smtlib.Term) smtlib.Term {
 
 // spell returns the text of a sum, after writing the names that it needs.
 func (s *script) spell(value *sum) smtlib.Term {
+	if s.sketch {
+		return zeroTerm
+	}
 	if s.dialect == DReal {
 		value = inline(newSum(), plusOne, value)
 		value.merge()
@@ -157,7 +165,7 @@ func inline(total *sum, scale factor, value *sum) *sum {
 }
 
 func (s *script) spellTerm(t term) smtlib.Term {
-	if value := t.of.pending; value != nil {
+	if value := t.of.pending; value != nil && !s.sketch {
 		t.of.pending = nil
 		s.equate(t.of.name, s.spell(value))
 	}
@@ -195,6 +203,5 @@ func (s *script) reads(x *big.Rat) bool {
 
 // declareConstant adds a variable that stands for a constant.
 func (s *script) declareConstant(c enclosure) *symbol {
-	s.unnamed++
-	return s.declareWithin("constant"+strconv.Itoa(s.unnamed), c).of
+	return s.declareWithin("constant"+strconv.Itoa(len(s.symbols)), c).of
 }

@@ -41,12 +41,22 @@ func (f factor) times(g factor) factor {
 
 // A symbol is a name of the script.
 type symbol struct {
-	name string
+	name  string
+	index int // in the order of making
+
 	// For dReal, pending is a definition that hasn't been written, and inlined
 	// says that it has stood in the name's place once.
 	pending *sum
 	inlined bool
-	size    float64 // bounds its absolute value, for fusing
+
+	bounds Range  // of a declared variable
+	hinge  *hinge // if it is a maximum whose winner isn't known
+}
+
+// A hinge is base + relu(argument).
+type hinge struct {
+	base, argument *sum
+	Range          // of the argument
 }
 
 // A term is a multiple of a symbol. With no symbol it is zero.

@@ -1,0 +1,77 @@
+package smt
+
+import (
+	"context"
+
+	"proofmap/backends"
+	"proofmap/cells"
+	"proofmap/encoder"
+	"proofmap/query"
+)
+
+const (
+	// maxDepth limits the halvings that lead to one piece. Past it a band is
+	// no longer what stands between the solver and its verdict.
+	maxDepth = 64
+	// askEvery is how often, in halvings, the solver sees a piece that isn't
+	// forecast to be unsat. It may find a counterexample there, or a proof that
+	// the forecast can't, but most such calls are wasted.
+	askEvery = 4
+)
+
+// A piece is a part of a task's box.
+type piece struct {
+	box   cells.Box
+	depth int
+}
+
+// A search asks about the pieces of one task, depth first.
+type search struct {
+	backend *Backend
+	format  Format
+	task    query.Task
+	open    []piece // they hold every point that isn't proved; the next is last
+}
+
+// splits reports whether a smaller box makes a query's script tighter.
+func (f Format) splits(q *query.Query) bool {
+	return f.For(q).Encoding == Assisted && !encoder.PiecewiseLinear(q)
+}
+
+// run goes on until the task is decided, or a piece can't be. That piece stays
+// open, for a run at another precision.
+func (s *search) run(ctx context.Context, delta float64) query.Answer {
+	for len(s.open) > 0 {
+		if ctx.Err() != nil {
+			return backends.Stopped(ctx)
+		}
+		last := len(s.open) - 1
+		p := s.open[last]
+		question := s.format.Question(within(s.task, p.box))
+		var halves []cells.Box
+		if s.format.splits(s.task.Query) && p.depth < maxDepth && encoder.Forecast(question.Task, question.Facts) == query.Open {
+			halves = gaugeOf(s.task.Query).halve(p.box, s.task.Box)
+		}
+		if halves == nil || p.depth%askEvery == askEvery-1 {
+			answer, reply := s.backend.ask(ctx, question, delta)
+			switch {
+			case answer.Verdict == query.Proved:
+				halves = nil
+			case halves == nil || !Spurious(answer):
+				return answer
+			case halves[0].Contains(reply.point(p.box)):
+				halves[0], halves[1] = halves[1], halves[0]
+			}
+		}
+		s.open = s.open[:last]
+		for _, half := range halves {
+			s.open = append(s.open, piece{half, p.depth + 1})
+		}
+	}
+	return query.Answer{Verdict: query.Proved}
+}
+
+func within(task query.Task, box cells.Box) query.Task {
+	task.Box = box
+	return task
+}
