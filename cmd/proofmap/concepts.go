@@ -18,7 +18,7 @@ func newConceptsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newConceptsGenerateCommand())
+	cmd.AddCommand(newConceptsGenerateCommand(), newConceptsVerifyCommand(), newConceptsAlignCommand())
 	return cmd
 }
 

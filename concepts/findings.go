@@ -1,0 +1,271 @@
+package concepts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"proofmap/backends"
+	"proofmap/cells"
+	"proofmap/nn"
+	"proofmap/query"
+	"proofmap/results"
+	"proofmap/runner"
+)
+
+// Findings are a run's verdicts, with the measures that say what they are worth.
+// The measures are computed in float64, and are no part of any proof.
+type Findings struct {
+	Gamma       float64         `json:"gamma"`
+	Images      int             `json:"images"`
+	Counts      results.Counts  `json:"counts"`
+	Modules     []ModuleFinding `json:"modules"`
+	Expressions []Finding       `json:"expressions"`
+	Fit         *Fit            `json:"fit,omitempty"`  // of the map, if there is one
+	Head        *HeadFinding    `json:"head,omitempty"` // likewise
+
+	problem *Problem
+}
+
+// A HeadFinding shows whether a head's outputs were given the right classes.
+type HeadFinding struct {
+	Classes []string `json:"classes"`
+	Right   int      `json:"right"`
+	Images  int      `json:"images"` // of the classes that have a region
+}
+
+// A ModuleFinding is about a module, and its class's region.
+type ModuleFinding struct {
+	Name    string         `json:"name"`
+	Class   string         `json:"class"`
+	Verdict string         `json:"verdict"` // "empty" if it has no expressions
+	Counts  results.Counts `json:"counts"`
+	Images  int            `json:"images"`        // of its class
+	Inside  int            `json:"inside"`        // of those, in the region
+	Others  int            `json:"others_inside"` // images of other classes in the region
+
+	Expressions []Finding `json:"-"`
+}
+
+// A Finding is about one expression. A number that it lacks is nil.
+type Finding struct {
+	Cell       cells.ID    `json:"cell"`
+	Module     string      `json:"module"`
+	Class      string      `json:"class"`
+	Name       string      `json:"name"`
+	Predicate  string      `json:"predicate"`
+	Verdict    string      `json:"verdict"`
+	Backend    string      `json:"backend,omitempty"`
+	Reason     string      `json:"reason,omitempty"`
+	Epsilon    *float64    `json:"epsilon"`
+	Rival      string      `json:"rival,omitempty"` // the class or concept with that ε
+	MaxGamma   *float64    `json:"max_gamma"`       // it holds below this γ
+	FailsGamma *float64    `json:"fails_gamma"`     // and fails at this one
+	Share      float64     `json:"share"`           // of its class's images that satisfy it
+	Nearest    []Neighbour `json:"nearest,omitempty"`
+
+	witness []float64
+}
+
+// A Neighbour is a real image near a counterexample.
+type Neighbour struct {
+	Row      int     `json:"row"`
+	Label    string  `json:"label"`
+	File     string  `json:"file,omitempty"`
+	Distance float64 `json:"distance"`
+}
+
+// Measure reads a run of the problem. The chain searches for the largest γ of
+// the expressions that have no closed form.
+func (p *Problem) Measure(ctx context.Context, run *results.Run, pool runner.Pool, chain backends.Chain) (*Findings, error) {
+	f := &Findings{Gamma: p.geometry.Gamma, Images: p.images.Len(), Counts: run.Counts(), Expressions: make([]Finding, p.Len()), problem: p}
+	if p.alignment != nil {
+		f.Fit = &p.alignment.Fit
+	}
+	scores := p.imageScores()
+	err := pool.Each(context.WithoutCancel(ctx), run.Cells(func(results.Summary) bool { return true }), func(_ context.Context, id cells.ID) (err error) {
+		f.Expressions[id], err = p.finding(ctx, run, id, scores, chain)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	f.findNeighbours()
+	f.sumModules(run)
+	if p.head != nil {
+		f.Head = p.headFinding(scores)
+	}
+	return f, nil
+}
+
+// lanes is how many embeddings are evaluated at once.
+const lanes = 32
+
+// evaluate calls visit with each vector's values of a node, in a slice that it reuses.
+func evaluate(g *nn.Graph, node nn.NodeID, count int, vector func(i int) []float64, visit func(i int, values []float64)) {
+	e, values := nn.NewEvaluator(g, lanes, node), make([]float64, g.Size(node))
+	for first := 0; first < count; first += lanes {
+		used, input := min(lanes, count-first), e.Input()
+		for lane := range used {
+			for j, x := range vector(first + lane) {
+				input[j*lanes+lane] = x
+			}
+		}
+		e.Forward()
+		for lane, output := 0, e.Value(node); lane < used; lane++ {
+			for j := range values {
+				values[j] = output[j*lanes+lane]
+			}
+			visit(first+lane, values)
+		}
+	}
+}
+
+// imageScores returns all the scores of each image.
+func (p *Problem) imageScores() [][]float64 {
+	count := p.firstHead
+	if p.head != nil {
+		count += len(p.head.classes)
+	}
+	all := make([]int, count)
+	for i := range all {
+		all[i] = i
+	}
+	g, scores := new(nn.Graph), make([][]float64, p.images.Len())
+	node := p.addScores(g, g.Input(p.images.Size), all)
+	evaluate(g, node, len(scores), p.images.Row, func(i int, values []float64) { scores[i] = slices.Clone(values) })
+	return scores
+}
+
+func (p *Problem) finding(ctx context.Context, run *results.Run, id cells.ID, scores [][]float64, chain backends.Chain) (Finding, error) {
+	c, summary := &p.claims[id], run.Summary(id)
+	f := Finding{
+		Cell: id, Module: p.spec.Modules[c.module].Name, Class: c.region.Class, Name: c.Name, Predicate: c.Text,
+		Verdict: summary.Word(), Backend: summary.Backend, Reason: summary.Reason,
+	}
+	var r reach
+	if p.isClosed(c.rule) {
+		worst, epsilon := p.worst(c)
+		if f.Epsilon, r = known(epsilon), p.closedReach(c); f.Epsilon != nil {
+			f.Rival = p.linear[worst.loser].Name
+		}
+	} else {
+		r = p.searchReach(ctx, id, summary.Verdict, chain)
+	}
+	f.MaxGamma, f.FailsGamma = known(min(r.holds, maxGamma)), known(r.fails)
+	satisfied := 0
+	for _, row := range c.region.rows {
+		if c.rule.holds(scores[row]) {
+			satisfied++
+		}
+	}
+	if f.Share = float64(satisfied) / float64(len(c.region.rows)); summary.Verdict != query.Violated {
+		return f, nil
+	}
+	record, err := run.Record(id)
+	if f.witness = cells.Point(record.Witness).Floats(); err == nil && len(f.witness) != p.images.Size {
+		err = fmt.Errorf("%s: the counterexample of expression %d has %d values, not %d", run.Path(results.JournalFile), id, len(f.witness), p.images.Size)
+	}
+	return f, err
+}
+
+func known(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}
+
+// violated returns the findings that have a counterexample.
+func (f *Findings) violated() (list []*Finding) {
+	for i := range f.Expressions {
+		if f.Expressions[i].witness != nil {
+			list = append(list, &f.Expressions[i])
+		}
+	}
+	return list
+}
+
+// neighbours is how many real images are listed for a counterexample.
+const neighbours = 3
+
+// findNeighbours uses |x − w|² = |x|² − 2x·w + |w|², so that the kernels do the work.
+func (f *Findings) findNeighbours() {
+	images, violated := f.problem.images, f.violated()
+	lengths := make([]float64, images.Len())
+	for i := range lengths {
+		lengths[i] = dot(images.Row(i), images.Row(i))
+	}
+	g := new(nn.Graph)
+	node := g.Linear(&nn.Dense{Rows: images.Len(), Cols: images.Size, W: images.Values}, nil, g.Input(images.Size))
+	evaluate(g, node, len(violated), func(i int) []float64 { return violated[i].witness }, func(i int, products []float64) {
+		var nearest []Neighbour
+		own := dot(violated[i].witness, violated[i].witness)
+		for row, product := range products {
+			n := Neighbour{Row: row, Label: images.Labels[row], Distance: math.Sqrt(max(lengths[row]-2*product+own, 0))}
+			if len(nearest) == neighbours && n.Distance >= nearest[neighbours-1].Distance {
+				continue
+			}
+			if images.Files != nil {
+				n.File = images.Files[row]
+			}
+			nearest = append(nearest[:min(len(nearest), neighbours-1)], n)
+			slices.SortStableFunc(nearest, func(a, b Neighbour) int { return cmp.Compare(a.Distance, b.Distance) })
+		}
+		violated[i].Nearest = nearest
+	})
+}
+
+func (f *Findings) sumModules(run *results.Run) {
+	p, first := f.problem, 0
+	for _, module := range p.spec.Modules {
+		m := ModuleFinding{Name: module.Name, Class: module.Class, Expressions: f.Expressions[first:][:len(module.Claims)]}
+		for _, e := range m.Expressions {
+			m.Counts.Add(run.Summary(e.Cell))
+		}
+		switch {
+		case len(module.Claims) == 0:
+			m.Verdict = "empty"
+		case m.Counts.Violated > 0:
+			m.Verdict = query.Violated.String()
+		case m.Counts.Proved == len(module.Claims):
+			m.Verdict = query.Proved.String()
+		default:
+			m.Verdict = query.Unknown.String()
+		}
+		if len(module.Claims) > 0 {
+			m.countImages(p.claims[first].region, p.images)
+		}
+		f.Modules, first = append(f.Modules, m), first+len(module.Claims)
+	}
+}
+
+func (m *ModuleFinding) countImages(r *region, images *Embeddings) {
+	m.Images = len(r.rows)
+	for row := range images.Len() {
+		if !r.contains(images.Row(row)) {
+			continue
+		}
+		if _, own := slices.BinarySearch(r.rows, row); own {
+			m.Inside++
+		} else {
+			m.Others++
+		}
+	}
+}
+
+func (p *Problem) headFinding(scores [][]float64) *HeadFinding {
+	h := &HeadFinding{Classes: p.head.classes}
+	for _, r := range p.geometry.Regions {
+		own := p.head.index(r.Class)
+		h.Images += len(r.rows)
+		for _, row := range r.rows {
+			if outputs := scores[row][p.firstHead:]; outputs[own] == slices.Max(outputs) {
+				h.Right++
+			}
+		}
+	}
+	return h
+}

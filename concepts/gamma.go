@@ -1,0 +1,73 @@
+package concepts
+
+import (
+	"context"
+	"math"
+
+	"proofmap/backends"
+	"proofmap/cells"
+	"proofmap/query"
+)
+
+// A reach brackets the largest γ at which an expression holds. Regions grow
+// with γ, so it holds at every smaller one.
+type reach struct {
+	holds float64 // NaN if it isn't known to hold at any
+	fails float64 // +Inf if it isn't known to fail at any
+}
+
+// closedReach solves ε = d·mean + γ Σ |d|·std = 0 for each contest.
+func (p *Problem) closedReach(c *claim) reach {
+	limit := math.Inf(1)
+	c.rule.contests(func(rival contest) {
+		winner, loser := &p.linear[rival.winner], &p.linear[rival.loser]
+		atMean, slope := loser.Offset-winner.Offset, 0.0
+		for i, w := range winner.Vector {
+			d := loser.Vector[i] - w
+			atMean, slope = atMean+d*c.region.Mean[i], slope+math.Abs(d)*c.region.Std[i]
+		}
+		if atMean >= 0 {
+			limit = 0
+		} else {
+			limit = min(limit, -atMean/slope)
+		}
+	})
+	if limit == 0 {
+		return reach{math.NaN(), 0}
+	}
+	return reach{limit, limit}
+}
+
+// Bisection stops at this relative width, or after so many probes. They share
+// the time that one task has.
+const (
+	reachPrecision = 0.002
+	maxProbes      = 24
+)
+
+// searchReach bisects with the back ends, from the verdict at the run's own γ.
+// It stops early at a probe that they can't decide.
+func (p *Problem) searchReach(ctx context.Context, id cells.ID, verdict query.Verdict, chain backends.Chain) reach {
+	r, c, gamma := reach{math.NaN(), math.Inf(1)}, &p.claims[id], p.geometry.Gamma
+	q := p.Task(id).Query
+	chain.Timeout /= maxProbes
+	for probes := 0; verdict != query.Unknown; probes++ {
+		if verdict == query.Proved {
+			r.holds = gamma
+		} else {
+			r.fails = gamma
+		}
+		switch {
+		case probes == maxProbes || r.fails == 0 || r.holds == maxGamma || r.holds >= r.fails*(1-reachPrecision):
+			return r
+		case math.IsNaN(r.holds):
+			gamma = 0
+		case math.IsInf(r.fails, 1):
+			gamma = min(max(2*r.holds, 0.5), maxGamma)
+		default:
+			gamma = (r.holds + r.fails) / 2
+		}
+		verdict = chain.Decide(ctx, query.Task{ID: id, Box: c.region.at(gamma).box, Query: q}).Verdict
+	}
+	return r
+}

@@ -1,0 +1,143 @@
+package concepts
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+
+	"proofmap/cells"
+)
+
+// This file computes directions and regions in float64. From then on they are
+// exact numbers. Each product is converted before it is added, which forbids a
+// fused multiply-add, so every machine gets the same ones.
+
+// GeometryFile is the input of a run that holds its directions and regions.
+const GeometryFile = "geometry.json"
+
+// geometryFormat is the version of that file, and of how it is computed.
+const geometryFormat = 1
+
+type geometry struct {
+	Format     int         `json:"format"`
+	Gamma      float64     `json:"gamma"`
+	Directions []direction `json:"directions"`
+	Regions    []*region   `json:"regions"`
+}
+
+// A direction gives an embedding z the score Vector·z + Offset.
+type direction struct {
+	Name   string    `json:"name"`
+	Vector []float64 `json:"vector"`
+	Offset float64   `json:"offset"`
+}
+
+// A region is the box Mean ± γ·Std of a class's images.
+type region struct {
+	Class string    `json:"class"`
+	Mean  []float64 `json:"mean"`
+	Std   []float64 `json:"std"`
+	Low   []float64 `json:"low"`
+	High  []float64 `json:"high"`
+
+	rows []int // of its images
+	box  cells.Box
+}
+
+func dot(a, b []float64) float64 {
+	sum := 0.0
+	for i, x := range a {
+		sum += float64(x * b[i])
+	}
+	return sum
+}
+
+func (e *Embeddings) mean(rows []int) []float64 {
+	mean := make([]float64, e.Size)
+	for _, row := range rows {
+		for i, x := range e.Row(row) {
+			mean[i] += x
+		}
+	}
+	for i := range mean {
+		mean[i] /= float64(len(rows))
+	}
+	return mean
+}
+
+// newDirection normalises the mean of a name's captions. With an alignment, it
+// then reads the direction through the map: u·(Wz + b) = (Wᵀu)·z + u·b.
+func newDirection(name string, text *Embeddings, rows []int, through *Alignment) (direction, error) {
+	unit := text.mean(rows)
+	length := math.Sqrt(dot(unit, unit))
+	if length == 0 {
+		return direction{}, fmt.Errorf("%s: the embedding of %s is zero, so it has no direction", text.Path, name)
+	}
+	for i := range unit {
+		unit[i] /= length
+	}
+	if through == nil {
+		return direction{Name: name, Vector: unit}, nil
+	}
+	d := direction{name, make([]float64, through.From), dot(unit, through.Bias)}
+	for i, u := range unit {
+		for j, w := range through.Weight[i*through.From:][:through.From] {
+			d.Vector[j] += float64(u * w)
+		}
+	}
+	return d, nil
+}
+
+func newRegion(class string, images *Embeddings, rows []int, gamma float64) *region {
+	r := region{Class: class, Mean: images.mean(rows), Std: make([]float64, images.Size), rows: rows}
+	for _, row := range rows {
+		for i, x := range images.Row(row) {
+			r.Std[i] += float64((x - r.Mean[i]) * (x - r.Mean[i]))
+		}
+	}
+	for i, squares := range r.Std {
+		r.Std[i] = math.Sqrt(squares / float64(len(rows)))
+	}
+	return r.at(gamma)
+}
+
+// at returns the region of the same images for a γ.
+func (r region) at(gamma float64) *region {
+	r.Low, r.High, r.box = make([]float64, len(r.Mean)), make([]float64, len(r.Mean)), make(cells.Box, len(r.Mean))
+	for i, mean := range r.Mean {
+		radius := float64(gamma * r.Std[i])
+		r.Low[i], r.High[i] = mean-radius, mean+radius
+		r.box[i] = cells.Interval{Lo: new(big.Rat).SetFloat64(r.Low[i]), Hi: new(big.Rat).SetFloat64(r.High[i])}
+	}
+	return &r
+}
+
+func (r *region) contains(z []float64) bool {
+	for i, x := range z {
+		if x < r.Low[i] || x > r.High[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// missing describes the names that have no row in a file, or returns "".
+func missing(e *Embeddings, rows map[string][]int, names []string) string {
+	absent := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return rows[key(name)] != nil })
+	if len(absent) == 0 {
+		return ""
+	}
+	const shown = 12
+	var present []string
+	for _, label := range e.Labels {
+		if len(present) == shown {
+			present = append(present, "…")
+			break
+		} else if !slices.Contains(present, label) {
+			present = append(present, label)
+		}
+	}
+	return fmt.Sprintf("%s has no embedding for %s (its labels are %s)", e.Path, strings.Join(absent, ", "), strings.Join(present, ", "))
+}

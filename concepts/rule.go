@@ -1,0 +1,146 @@
+package concepts
+
+import (
+	"fmt"
+	"slices"
+
+	"proofmap/concepts/conspec"
+	"proofmap/query"
+)
+
+// maxContests limits the comparisons of all expressions together. It admits
+// predict for each of 4,000 classes.
+const maxContests = 1 << 24
+
+// A contest holds where one score is greater than another. A tie fails.
+type contest struct{ winner, loser int }
+
+// A rule is an expression's meaning. An atom is the And of its contests.
+type rule struct {
+	op   conspec.Op // Not, And or Or
+	own  []contest  // And
+	args []*rule
+}
+
+// contests visits every contest of the rule.
+func (r *rule) contests(visit func(contest)) {
+	for _, c := range r.own {
+		visit(c)
+	}
+	for _, arg := range r.args {
+		arg.contests(visit)
+	}
+}
+
+func (r *rule) isConjunction() bool {
+	return r.op == conspec.And && !slices.ContainsFunc(r.args, func(arg *rule) bool { return !arg.isConjunction() })
+}
+
+func (r *rule) holds(scores []float64) bool {
+	switch r.op {
+	case conspec.Not:
+		return !r.args[0].holds(scores)
+	case conspec.Or:
+		return slices.ContainsFunc(r.args, func(arg *rule) bool { return arg.holds(scores) })
+	}
+	return !slices.ContainsFunc(r.own, func(c contest) bool { return !(scores[c.winner] > scores[c.loser]) }) &&
+		!slices.ContainsFunc(r.args, func(arg *rule) bool { return !arg.holds(scores) })
+}
+
+func (r *rule) formula(atom func(contest) *query.Formula) *query.Formula {
+	var parts []*query.Formula
+	for _, c := range r.own {
+		parts = append(parts, atom(c))
+	}
+	for _, arg := range r.args {
+		parts = append(parts, arg.formula(atom))
+	}
+	switch r.op {
+	case conspec.Not:
+		return query.Not(parts[0])
+	case conspec.Or:
+		return query.Any(parts...)
+	}
+	return query.All(parts...)
+}
+
+// A lowering turns the expressions of one module into rules.
+type lowering struct {
+	*Problem
+	classes    []int // the scores that predict compares
+	irrelevant []int // those of the concepts that no hasCon of the module names
+	count      int   // of the contests so far, in all modules
+}
+
+func (p *Problem) lowerModules(regions map[string]*region) error {
+	l := lowering{Problem: p}
+	if p.head != nil {
+		for i := range p.head.classes {
+			l.classes = append(l.classes, p.firstHead+i)
+		}
+	} else {
+		for _, class := range p.spec.Classes {
+			l.classes = append(l.classes, p.scoreOf[key(class)])
+		}
+	}
+	for m, module := range p.spec.Modules {
+		l.findIrrelevant(module)
+		for i := range module.Claims {
+			c := &module.Claims[i]
+			if p.claims = append(p.claims, claim{c, m, regions[module.Class], l.rule(c.Expr)}); l.count > maxContests {
+				return fmt.Errorf("%s:%d: the specification is past the limit of %d comparisons", p.sources.Spec, c.Line, maxContests)
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lowering) findIrrelevant(module conspec.Module) {
+	relevant := map[string]bool{}
+	for _, c := range module.Claims {
+		c.Expr.Atoms(func(atom *conspec.Expr) {
+			if atom.Op == conspec.HasCon {
+				relevant[atom.Names[0]] = true
+			}
+		})
+	}
+	l.irrelevant = nil
+	for _, concept := range l.spec.Concepts {
+		if len(relevant) > 0 && !relevant[concept] {
+			l.irrelevant = append(l.irrelevant, l.scoreOf[key(concept)])
+		}
+	}
+}
+
+func (l *lowering) rule(e *conspec.Expr) *rule {
+	switch e.Op {
+	case conspec.Predict:
+		own := l.scoreOf[key(e.Names[0])]
+		if l.head != nil {
+			own = l.firstHead + l.head.index(e.Names[0])
+		}
+		return l.beats(own, slices.DeleteFunc(slices.Clone(l.classes), func(score int) bool { return score == own }))
+	case conspec.HasCon:
+		return l.beats(l.scoreOf[key(e.Names[0])], l.irrelevant)
+	case conspec.Stronger:
+		return l.beats(l.scoreOf[key(e.Names[1])], []int{l.scoreOf[key(e.Names[2])]})
+	case conspec.Implies:
+		premise := &rule{op: conspec.Not, args: []*rule{l.rule(e.Args[0])}}
+		return &rule{op: conspec.Or, args: []*rule{premise, l.rule(e.Args[1])}}
+	}
+	r := &rule{op: e.Op}
+	for _, arg := range e.Args {
+		r.args = append(r.args, l.rule(arg))
+	}
+	return r
+}
+
+func (l *lowering) beats(winner int, rivals []int) *rule {
+	r := &rule{op: conspec.And}
+	if l.count += len(rivals); l.count <= maxContests {
+		for _, rival := range rivals {
+			r.own = append(r.own, contest{winner, rival})
+		}
+	}
+	return r
+}

@@ -1,0 +1,18 @@
+package report
+
+import (
+	"io"
+
+	"proofmap/results"
+)
+
+// WritePage writes a run's page into dir, in the common style. Body is HTML.
+func WritePage(dir, title, body string) error {
+	return results.WriteFile(dir, PageFile, func(w io.Writer) error {
+		if err := writeHead(w, title); err != nil {
+			return err
+		}
+		_, err := io.WriteString(w, body+"</html>\n")
+		return err
+	})
+}
