@@ -27,6 +27,9 @@ type Metrics struct {
 	TrainingImages int `json:"training_images"`
 	HeldOutImages  int `json:"held_out_images"`
 
+	Variables []string `json:"variables"` // the decoder's arguments, in order
+	Predicts  []string `json:"predicts"`  // the regressor's outputs
+
 	Decoder   Network `json:"decoder"`
 	Regressor Network `json:"regressor"`
 }

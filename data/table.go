@@ -11,8 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"proofmap/inputs"
 )
 
 // A Table is a CSV file, cleaned of what spreadsheets add: a byte-order mark,
@@ -41,7 +40,7 @@ func (r Row) Field(column int) string {
 
 // ReadTable reads fields separated by commas, semicolons, tabs or bars.
 func ReadTable(name string, content []byte) (*Table, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	text, err := inputs.Text(content)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -24,11 +24,12 @@ const (
 	samples = 8
 )
 
-// The break is a band that rises to the right, through the picture's middle.
+// The break is a band that rises to the right, just below the picture's middle.
 const (
+	breakRow      = 0.55
 	breakSlope    = 0.4
-	leastBreak    = 0.1
-	greatestBreak = 0.4
+	leastBreak    = 0.15
+	greatestBreak = 0.45
 )
 
 // A Scene is what one image shows.
@@ -51,7 +52,7 @@ func (s Scene) Render(pixels []uint8) []uint8 {
 		edge := func(x float64) int { return int(min(max(math.Round((x+0.5)*fine), 0), fine)) }
 		for column, end := edge(centre-reach), edge(centre+reach); column < end; column++ {
 			x := (float64(column)+0.5)/fine - 0.5
-			if math.Abs(y-0.5+breakSlope*x) >= s.Break/2 {
+			if math.Abs(y-breakRow+breakSlope*x) >= s.Break/2 {
 				lit[row/samples*Side+column/samples]++
 			}
 		}

@@ -1,0 +1,66 @@
+package train
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"image"
+	"maps"
+	"slices"
+
+	"proofmap/data"
+	"proofmap/inputs"
+	"proofmap/internal/figure"
+	"proofmap/spec"
+)
+
+// problem returns the spec and its networks, as they are now.
+func (p *plan) problem() ([]inputs.File, error) {
+	files := slices.Clone(p.kept)
+	for _, name := range slices.Sorted(maps.Keys(p.trained)) {
+		content, err := p.trained[name].encode()
+		if err != nil {
+			return nil, fmt.Errorf("writing %s: %w", name, err)
+		}
+		files = append(files, inputs.File{Name: name, Data: content})
+	}
+	files = append(files, inputs.File{Name: SpecFile, Data: p.spec()})
+	if _, err := spec.Load(inputs.Stored(files), SpecFile, nil); err != nil {
+		return nil, fmt.Errorf("%s would not give a valid spec: %w", p.Recipe.path, err)
+	}
+	return files, nil
+}
+
+// outputs returns all the files of a finished job.
+func (p *plan) outputs() ([]inputs.File, *data.Metrics, error) {
+	files, err := p.problem()
+	if err != nil {
+		return nil, nil, err
+	}
+	trial, err := p.newTrial(inputs.Stored(files))
+	if err != nil {
+		return nil, nil, err
+	}
+	metrics := trial.measure()
+	text, err := json.MarshalIndent(metrics, "", "  ")
+	if err != nil {
+		return nil, nil, fmt.Errorf("the networks overflow on the held-out images: %w", err)
+	}
+	files = append(files, inputs.File{Name: data.MetricsFile, Data: append(text, '\n')})
+	// Writing to memory can't fail.
+	addPicture := func(name string, picture image.Image) {
+		var content bytes.Buffer
+		_ = figure.EncodePNG(&content, picture)
+		files = append(files, inputs.File{Name: name, Data: content.Bytes()})
+	}
+	addPicture("reconstructions.png", trial.reconstructions())
+	if trial.encoder != nil {
+		addPicture("latent.png", trial.latentSweep())
+	}
+	if len(p.fits) > 0 {
+		var content bytes.Buffer
+		_ = lossCurves(p.fits).WritePNG(&content)
+		files = append(files, inputs.File{Name: "loss.png", Data: content.Bytes()})
+	}
+	return files, metrics, nil
+}

@@ -1,0 +1,127 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"image"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"proofmap/data"
+)
+
+// maxPixels limits a set in memory to 16 GB.
+const maxPixels = 1 << 34
+
+var channelsOf = map[string]int{"": 0, "grey": 1, "gray": 1, "rgb": 3}
+
+// samples are labelled images in memory.
+type samples struct {
+	layout data.Layout
+	count  int
+	// A pixel is (256·coarse + fine)/65535. The two share their memory where they
+	// are equal, as they are in an 8-bit image.
+	coarse, fine [][]uint8
+	labels       []float64
+	width        int // of a row of labels
+}
+
+// prepare returns what is done to each stored image.
+func (s ImageSteps) prepare() data.Prepare {
+	p := data.Prepare{Channels: channelsOf[s.Colour], Threshold: s.Threshold}
+	if c := s.Crop; c != nil {
+		p.Crop = image.Rect(c.Left, c.Top, c.Left+c.Width, c.Top+c.Height)
+	}
+	if len(s.Size) > 0 {
+		p.Height, p.Width = s.Size.at(0), s.Size.at(1)
+	}
+	return p
+}
+
+// read appends a set's images, with the named labels.
+func (s *samples) read(ctx context.Context, set *data.Images, names []string) error {
+	labels, err := set.Labels(names...)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(labels.Values, func(x float64) bool { return math.Abs(x) > math.MaxFloat32 }); i >= 0 {
+		return fmt.Errorf("%s: the label %v is too large for a network of float32", set.Name(i/len(names)), labels.Values[i])
+	}
+	s.layout, s.width, s.labels = set.Layout, len(names), append(s.labels, labels.Values...)
+	values, fine := make([]float64, s.layout.Size()), make([]uint8, s.layout.Size())
+	if (s.count+set.Count)*len(values) > maxPixels {
+		return fmt.Errorf("%s: %d images of %v are past the limit of %d pixels; make them smaller with images.size", set.Name(0), set.Count, s.layout.Shape(), maxPixels)
+	}
+	for i := range set.Count {
+		if err := cmp.Or(ctx.Err(), set.Next(values)); err != nil {
+			return err
+		}
+		coarse := make([]uint8, len(values))
+		for j, value := range values {
+			if value < -1e-5 || value > 1+1e-5 {
+				return fmt.Errorf("%s: a pixel is %.6g, outside 0 to %v; if white is another value, give it as images.white in the recipe", set.Name(i), value*set.White, set.White)
+			}
+			word := uint16(min(max(value, 0), 1)*math.MaxUint16 + 0.5)
+			coarse[j], fine[j] = uint8(word>>8), uint8(word)
+		}
+		s.coarse, s.fine = append(s.coarse, coarse), append(s.fine, coarse)
+		if !slices.Equal(coarse, fine) {
+			s.fine[s.count] = slices.Clone(fine)
+		}
+		s.count++
+	}
+	return nil
+}
+
+// split returns the images to train on, and those to hold out. It takes no seed,
+// so that later jobs on the same data hold out the same images.
+func (s *samples) split(share float64) (training, heldOut []int) {
+	order := rand.New(rand.NewPCG(0, 0)).Perm(s.count)
+	held := min(max(1, int(math.Round(share*float64(s.count)))), s.count-1)
+	return order[held:], order[:held]
+}
+
+func (s *samples) label(i, column int) float64 { return s.labels[i*s.width+column] }
+
+// pixels writes the batch's images to some of the lanes of dst.
+func (s *samples) pixels(dst []float64, lanes int, batch []int) {
+	for lane, i := range batch {
+		coarse := s.coarse[i]
+		for j, fine := range s.fine[i][:len(coarse)] {
+			dst[j*lanes+lane] = float64(uint16(coarse[j])<<8|uint16(fine)) * (1.0 / math.MaxUint16)
+		}
+	}
+}
+
+// labelRows writes the batch's labels to some of the lanes of dst.
+func (s *samples) labelRows(dst []float64, lanes int, batch []int) {
+	for lane, i := range batch {
+		for column := range s.width {
+			dst[column*lanes+lane] = s.label(i, column)
+		}
+	}
+}
+
+// ranges returns each label's limits over some images.
+func (s *samples) ranges(chosen []int) []data.LabelRange {
+	ranges := slices.Repeat([]data.LabelRange{{math.Inf(1), math.Inf(-1)}}, s.width)
+	for _, i := range chosen {
+		for column, r := range ranges {
+			ranges[column] = data.LabelRange{min(r[0], s.label(i, column)), max(r[1], s.label(i, column))}
+		}
+	}
+	return ranges
+}
+
+// brightness returns the mean pixel and the greatest, to 8 bits.
+func (s *samples) brightness() (mean float64, peak uint8) {
+	sum := 0
+	for _, pixels := range s.coarse {
+		for _, pixel := range pixels {
+			sum, peak = sum+int(pixel), max(peak, pixel)
+		}
+	}
+	return float64(sum) / 255 / float64(s.count*s.layout.Size()), peak
+}
