@@ -104,6 +104,10 @@ func (e *Evaluator) compute(n *Node, out []float64, lanes int) {
 			out = out[e.graph.Size(arg)*lanes:]
 		}
 	default:
+		if source, left, right := e.pooling(n); source != nil {
+			kernel.PickMax(out, source.values, left, right, lanes)
+			return
+		}
 		for from := 0; from < n.Size; from += e.stretch {
 			to := min(from+e.stretch, n.Size)
 			var args [2][]float64
@@ -113,6 +117,15 @@ func (e *Evaluator) compute(n *Node, out []float64, lanes int) {
 			elementwise(n.Op, out[from*lanes:to*lanes], args[0], args[1])
 		}
 	}
+}
+
+// pooling recognises a Max between rows of one source. Taking both rows in one
+// pass reads the source in order, which is far faster once it has left the cache.
+func (e *Evaluator) pooling(n *Node) (source *slot, left, right []int32) {
+	if n.Op != Max || !e.slots[n.Args[0]].deferred || !e.slots[n.Args[1]].deferred || e.holder(n.Args[0]) != e.holder(n.Args[1]) {
+		return nil, nil, nil
+	}
+	return e.holder(n.Args[0]), e.graph.Nodes[n.Args[0]].Index, e.graph.Nodes[n.Args[1]].Index
 }
 
 func (e *Evaluator) stored(id NodeID) []float64 {

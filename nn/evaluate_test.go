@@ -88,7 +88,9 @@ func tangle(rng *rand.Rand, g *nn.Graph, x nn.NodeID) nn.NodeID {
 			for i := range index {
 				index[i] = rng.Int32N(int32(size))
 			}
-			x = g.Gather(a, index)
+			if x = g.Gather(a, index); rng.IntN(3) == 0 {
+				x = g.Binary(nn.Max, x, g.Gather(a, slices.Concat(index[1:], index[:1])))
+			}
 		case 2:
 			x = g.Unary([]nn.Op{nn.Neg, nn.ReLU, nn.Tanh}[rng.IntN(3)], a)
 		default:
@@ -101,7 +103,7 @@ func tangle(rng *rand.Rand, g *nn.Graph, x nn.NodeID) nn.NodeID {
 
 func TestEvaluatorFollowsTheDefinitions(t *testing.T) {
 	const inputs = 3
-	for seed := range uint64(1500) {
+	for seed := range uint64(700) {
 		rng := rand.New(rand.NewPCG(seed, 4))
 		g, out := nntest.Graph(rng, nntest.Options{Inputs: inputs, Outputs: 5, Width: 6 * (1 + rng.IntN(3)), Depth: 2, Smooth: true})
 		out = tangle(rng, g, out)

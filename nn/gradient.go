@@ -24,25 +24,23 @@ func (e *Evaluator) BackwardVisit(visit func(id NodeID, up []float64), toInputs 
 		e.zeros, e.inputGrad = aligned(e.stretch*e.lanes), aligned(len(e.input))
 	}
 	clear(e.inputGrad)
+	for _, id := range e.order {
+		e.slots[id].gradient = e.slots[id].seed
+	}
 	for id := len(e.slots) - 1; id >= 0; id-- {
 		s, n := &e.slots[id], &e.graph.Nodes[id]
-		if s.seed != nil && s.varying {
-			e.add(s, s.seed)
+		if s.gradient != nil {
+			if n.Op == Input {
+				copy(e.inputGrad[n.Offset*e.lanes:], s.gradient)
+			} else if n.Op == Linear && visit != nil {
+				visit(NodeID(id), s.gradient)
+			}
+			e.propagate(NodeID(id), toInputs)
 		}
-		clear(s.seed)
-		up := s.gradient
-		if up == nil {
-			continue
+		if clear(s.seed); s.gradient != nil && s.seed == nil {
+			e.spare.give(s.gradient)
 		}
-		if n.Op == Input {
-			copy(e.inputGrad[n.Offset*e.lanes:], up)
-		} else if n.Op == Linear && visit != nil {
-			visit(NodeID(id), up)
-		}
-		if e.propagate(NodeID(id), toInputs); s.gradient != nil {
-			e.spare.give(up)
-			s.gradient = nil
-		}
+		s.gradient = nil
 	}
 	if !toInputs {
 		return nil
@@ -70,6 +68,10 @@ func (e *Evaluator) total(s *slot) []float64 {
 
 func (e *Evaluator) propagate(id NodeID, toInputs bool) {
 	n, up, offset := &e.graph.Nodes[id], e.slots[id].gradient, 0
+	if source, left, right := e.pooling(n); source != nil {
+		kernel.RouteMax(e.total(source), up, source.values, left, right, e.lanes)
+		return
+	}
 	for side, arg := range n.Args {
 		s, size := &e.slots[arg], e.graph.Size(arg)*e.lanes
 		switch {
@@ -97,7 +99,8 @@ func (e *Evaluator) chain(id NodeID, side int) {
 	arg := n.Args[side]
 	s := &e.slots[arg]
 	first := !s.deferred && s.gradient == nil
-	if lastSide := side == len(n.Args)-1 || !e.slots[n.Args[1]].varying; first && lastSide {
+	// The last argument to need the node's gradient takes its memory over.
+	if lastSide := side == len(n.Args)-1 || !e.slots[n.Args[1]].varying; first && lastSide && e.slots[id].seed == nil {
 		s.gradient, e.slots[id].gradient = up, nil
 		if n.Op == Add {
 			return

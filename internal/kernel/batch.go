@@ -7,13 +7,14 @@ package kernel
 
 type (
 	gateKernel func(dst, x, a, b *float64, n int)
-	moveKernel func(packed, source *float64, index *int32, rows, lanes, limit int) (left int)
+	moveKernel func(packed, source, down *float64, left, right *int32, rows, lanes, limit int) (undone int)
 )
 
 type batchKernels struct {
 	max, mulNonzero         binaryKernel
 	gateAbove, gateNotAbove gateKernel
 	gatherRows, scatterRows moveKernel
+	pickMax, routeMax       moveKernel
 	spread                  func(dst, values *float64, rows, lanes int)
 	summarise               func(sums, lows, highs, x *float64, rows, lanes int)
 }
@@ -78,12 +79,12 @@ func Spread(dst, values []float64, lanes int) {
 	}
 }
 
-// ran runs the kernel, unless the Go twin must.
-func (k moveKernel) ran(packed, source []float64, index []int32, lanes int) bool {
-	if packed = packed[:len(index)*lanes]; k == nil || len(packed) == 0 {
+// ran runs the kernel, unless the Go twin must, or is faster for a single lane.
+func (k moveKernel) ran(packed, source, down []float64, left, right []int32, lanes int) bool {
+	if packed = packed[:len(left)*lanes]; k == nil || lanes == 1 || len(packed) == 0 {
 		return false
 	}
-	if k(&packed[0], &source[0], &index[0], len(index), lanes, len(source)/lanes) > 0 {
+	if k(&packed[0], &source[0], &down[0], &left[0], &right[:len(left)][0], len(left), lanes, min(len(source), len(down))/lanes) > 0 {
 		panic("kernel: row outside the matrix")
 	}
 	return true
@@ -91,27 +92,49 @@ func (k moveKernel) ran(packed, source []float64, index []int32, lanes int) bool
 
 // GatherRows copies row index[i] of src to row i of dst.
 func GatherRows(dst, src []float64, index []int32, lanes int) {
-	if lanes == 1 {
-		for i, from := range index {
-			dst[i] = src[from]
-		}
-	} else if !batch().gatherRows.ran(dst, src, index, lanes) {
-		for i, from := range index {
-			copy(dst[i*lanes:][:lanes], src[int(from)*lanes:][:lanes])
+	if !batch().gatherRows.ran(dst, src, src, index, index, lanes) {
+		for j := range lanes {
+			for i, from := range index {
+				dst[i*lanes+j] = src[int(from)*lanes+j]
+			}
 		}
 	}
 }
 
 // ScatterRows adds row i of src to row index[i] of dst.
 func ScatterRows(dst, src []float64, index []int32, lanes int) {
-	if lanes == 1 {
-		for i, to := range index {
-			dst[to] += src[i]
+	if !batch().scatterRows.ran(src, dst, dst, index, index, lanes) {
+		for j := range lanes {
+			for i, to := range index {
+				dst[int(to)*lanes+j] += src[i*lanes+j]
+			}
 		}
-	} else if !batch().scatterRows.ran(src, dst, index, lanes) {
-		for i, to := range index {
-			row := dst[int(to)*lanes:][:lanes]
-			Add(row, row, src[i*lanes:])
+	}
+}
+
+// PickMax sets row i of dst to the [Max] of rows left[i] and right[i] of src.
+func PickMax(dst, src []float64, left, right []int32, lanes int) {
+	if !batch().pickMax.ran(dst, src, src, left, right, lanes) {
+		for j := range lanes {
+			for i, from := range left {
+				dst[i*lanes+j] = max(src[int(from)*lanes+j], src[int(right[i])*lanes+j])
+			}
+		}
+	}
+}
+
+// RouteMax adds each value of up to down, at the place in src that [PickMax]
+// took it from. A tie goes to the left.
+func RouteMax(down, up, src []float64, left, right []int32, lanes int) {
+	if !batch().routeMax.ran(up, src, down, left, right, lanes) {
+		for j := range lanes {
+			for i, from := range left {
+				winner := int(from)*lanes + j
+				if rival := int(right[i])*lanes + j; src[rival] > src[winner] {
+					winner = rival
+				}
+				down[winner] += up[i*lanes+j]
+			}
 		}
 	}
 }

@@ -20,10 +20,16 @@ func gateNotAboveAVX2(dst *float64, x *float64, a *float64, b *float64, n int)
 func spreadAVX2(dst *float64, values *float64, rows int, lanes int)
 
 //go:noescape
-func gatherRowsAVX2(packed *float64, source *float64, index *int32, rows int, lanes int, limit int) int
+func gatherRowsAVX2(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
 
 //go:noescape
-func scatterRowsAVX2(packed *float64, source *float64, index *int32, rows int, lanes int, limit int) int
+func scatterRowsAVX2(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+
+//go:noescape
+func pickMaxAVX2(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+
+//go:noescape
+func routeMaxAVX2(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
 
 //go:noescape
 func summariseAVX2(sums *float64, lows *float64, highs *float64, x *float64, rows int, lanes int)
@@ -44,10 +50,16 @@ func gateNotAboveAVX512(dst *float64, x *float64, a *float64, b *float64, n int)
 func spreadAVX512(dst *float64, values *float64, rows int, lanes int)
 
 //go:noescape
-func gatherRowsAVX512(packed *float64, source *float64, index *int32, rows int, lanes int, limit int) int
+func gatherRowsAVX512(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
 
 //go:noescape
-func scatterRowsAVX512(packed *float64, source *float64, index *int32, rows int, lanes int, limit int) int
+func scatterRowsAVX512(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+
+//go:noescape
+func pickMaxAVX512(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+
+//go:noescape
+func routeMaxAVX512(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
 
 //go:noescape
 func summariseAVX512(sums *float64, lows *float64, highs *float64, x *float64, rows int, lanes int)

@@ -78,8 +78,8 @@ vector3:
 	VMOVUPD (BX)(SI*1), Y1
 	VXORPD  Y2, Y2, Y2
 	VMULPD  Y0, Y1, Y1
-	VCMPPD  $0x04, Y2, Y0, Y2
-	VANDPD  Y2, Y1, Y0
+	VCMPPD  $0x04, Y2, Y0, Y6
+	VANDPD  Y6, Y1, Y0
 	VMOVUPD Y0, (AX)(SI*1)
 	ADDQ    $0x20, SI
 	CMPQ    SI, CX
@@ -90,8 +90,8 @@ tail4:
 	VMASKMOVPD (BX)(SI*1), Y15, Y1
 	VXORPD     Y2, Y2, Y2
 	VMULPD     Y0, Y1, Y1
-	VCMPPD     $0x04, Y2, Y0, Y2
-	VANDPD     Y2, Y1, Y0
+	VCMPPD     $0x04, Y2, Y0, Y6
+	VANDPD     Y6, Y1, Y0
 	VMASKMOVPD Y0, Y15, (AX)(SI*1)
 	VZEROUPPER
 	RET
@@ -120,8 +120,8 @@ vector5:
 	VMOVUPD (DX)(DI*1), Y0
 	VMOVUPD (BX)(DI*1), Y1
 	VMOVUPD (SI)(DI*1), Y2
-	VCMPPD  $0x1e, Y2, Y1, Y2
-	VANDPD  Y2, Y0, Y0
+	VCMPPD  $0x1e, Y2, Y1, Y6
+	VANDPD  Y6, Y0, Y0
 	VMOVUPD Y0, (AX)(DI*1)
 	ADDQ    $0x20, DI
 	CMPQ    DI, CX
@@ -131,8 +131,8 @@ tail6:
 	VMASKMOVPD (DX)(DI*1), Y15, Y0
 	VMASKMOVPD (BX)(DI*1), Y15, Y1
 	VMASKMOVPD (SI)(DI*1), Y15, Y2
-	VCMPPD     $0x1e, Y2, Y1, Y2
-	VANDPD     Y2, Y0, Y0
+	VCMPPD     $0x1e, Y2, Y1, Y6
+	VANDPD     Y6, Y0, Y0
 	VMASKMOVPD Y0, Y15, (AX)(DI*1)
 	VZEROUPPER
 	RET
@@ -161,8 +161,8 @@ vector7:
 	VMOVUPD (DX)(DI*1), Y0
 	VMOVUPD (BX)(DI*1), Y1
 	VMOVUPD (SI)(DI*1), Y2
-	VCMPPD  $0x1a, Y2, Y1, Y2
-	VANDPD  Y2, Y0, Y0
+	VCMPPD  $0x1a, Y2, Y1, Y6
+	VANDPD  Y6, Y0, Y0
 	VMOVUPD Y0, (AX)(DI*1)
 	ADDQ    $0x20, DI
 	CMPQ    DI, CX
@@ -172,8 +172,8 @@ tail8:
 	VMASKMOVPD (DX)(DI*1), Y15, Y0
 	VMASKMOVPD (BX)(DI*1), Y15, Y1
 	VMASKMOVPD (SI)(DI*1), Y15, Y2
-	VCMPPD     $0x1a, Y2, Y1, Y2
-	VANDPD     Y2, Y0, Y0
+	VCMPPD     $0x1a, Y2, Y1, Y6
+	VANDPD     Y6, Y0, Y0
 	VMASKMOVPD Y0, Y15, (AX)(DI*1)
 	VZEROUPPER
 	RET
@@ -222,10 +222,10 @@ done10:
 	VZEROUPPER
 	RET
 
-// func gatherRowsAVX2(packed *float64, source *float64, index *int32, rows int, lanes int, limit int) int
+// func gatherRowsAVX2(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
 // Requires: AVX
-TEXT ·gatherRowsAVX2(SB), NOSPLIT, $0-56
-	MOVQ    lanes+32(FP), AX
+TEXT ·gatherRowsAVX2(SB), NOSPLIT, $0-72
+	MOVQ    lanes+48(FP), AX
 	MOVQ    AX, CX
 	DECQ    CX
 	ANDQ    $-4, CX
@@ -234,52 +234,53 @@ TEXT ·gatherRowsAVX2(SB), NOSPLIT, $0-56
 	NEGQ    AX
 	VMOVDQU (DX)(AX*8), Y15
 	SHLQ    $0x03, CX
-	MOVQ    lanes+32(FP), AX
+	MOVQ    lanes+48(FP), AX
 	SHLQ    $0x03, AX
 	MOVQ    packed+0(FP), DX
-	MOVQ    source+8(FP), BX
-	MOVQ    index+16(FP), SI
-	MOVQ    rows+24(FP), DI
-	MOVQ    limit+40(FP), R8
-	CMPQ    DI, $0x01
+	MOVQ    rows+40(FP), BX
+	XORL    SI, SI
+	CMPQ    BX, $0x01
 	JL      done15
 
 loop14:
-	MOVLQSX (SI), R9
-	CMPQ    R9, R8
+	MOVQ    left+24(FP), DI
+	MOVLQSX (DI)(SI*4), DI
+	MOVQ    limit+56(FP), R8
+	CMPQ    DI, R8
 	JAE     stop13
-	IMULQ   AX, R9
-	ADDQ    BX, R9
-	XORL    R10, R10
+	IMULQ   AX, DI
+	MOVQ    source+8(FP), R8
+	ADDQ    R8, DI
+	XORL    R8, R8
 	TESTQ   CX, CX
 	JZ      tail17
 
 vector16:
-	VMOVUPD (R9)(R10*1), Y0
-	VMOVUPD Y0, (DX)(R10*1)
-	ADDQ    $0x20, R10
-	CMPQ    R10, CX
+	VMOVUPD (DI)(R8*1), Y0
+	VMOVUPD Y0, (DX)(R8*1)
+	ADDQ    $0x20, R8
+	CMPQ    R8, CX
 	JL      vector16
 
 tail17:
-	VMASKMOVPD (R9)(R10*1), Y15, Y0
-	VMASKMOVPD Y0, Y15, (DX)(R10*1)
+	VMASKMOVPD (DI)(R8*1), Y15, Y0
+	VMASKMOVPD Y0, Y15, (DX)(R8*1)
 	ADDQ       AX, DX
-	ADDQ       $0x04, SI
-	SUBQ       $0x01, DI
-	CMPQ       DI, $0x01
+	INCQ       SI
+	SUBQ       $0x01, BX
+	CMPQ       BX, $0x01
 	JGE        loop14
 
 done15:
 stop13:
-	MOVQ DI, ret+48(FP)
+	MOVQ BX, ret+64(FP)
 	VZEROUPPER
 	RET
 
-// func scatterRowsAVX2(packed *float64, source *float64, index *int32, rows int, lanes int, limit int) int
+// func scatterRowsAVX2(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
 // Requires: AVX
-TEXT ·scatterRowsAVX2(SB), NOSPLIT, $0-56
-	MOVQ    lanes+32(FP), AX
+TEXT ·scatterRowsAVX2(SB), NOSPLIT, $0-72
+	MOVQ    lanes+48(FP), AX
 	MOVQ    AX, CX
 	DECQ    CX
 	ANDQ    $-4, CX
@@ -288,49 +289,222 @@ TEXT ·scatterRowsAVX2(SB), NOSPLIT, $0-56
 	NEGQ    AX
 	VMOVDQU (DX)(AX*8), Y15
 	SHLQ    $0x03, CX
-	MOVQ    lanes+32(FP), AX
+	MOVQ    lanes+48(FP), AX
 	SHLQ    $0x03, AX
 	MOVQ    packed+0(FP), DX
-	MOVQ    source+8(FP), BX
-	MOVQ    index+16(FP), SI
-	MOVQ    rows+24(FP), DI
-	MOVQ    limit+40(FP), R8
-	CMPQ    DI, $0x01
+	MOVQ    rows+40(FP), BX
+	XORL    SI, SI
+	CMPQ    BX, $0x01
 	JL      done20
 
 loop19:
-	MOVLQSX (SI), R9
-	CMPQ    R9, R8
+	MOVQ    left+24(FP), DI
+	MOVLQSX (DI)(SI*4), DI
+	MOVQ    limit+56(FP), R8
+	CMPQ    DI, R8
 	JAE     stop18
-	IMULQ   AX, R9
-	ADDQ    BX, R9
-	XORL    R10, R10
+	IMULQ   AX, DI
+	MOVQ    down+16(FP), R8
+	ADDQ    R8, DI
+	XORL    R8, R8
 	TESTQ   CX, CX
 	JZ      tail22
 
 vector21:
-	VMOVUPD (R9)(R10*1), Y0
-	VMOVUPD (DX)(R10*1), Y1
+	VMOVUPD (DX)(R8*1), Y0
+	VMOVUPD (DI)(R8*1), Y1
 	VADDPD  Y1, Y0, Y0
-	VMOVUPD Y0, (R9)(R10*1)
-	ADDQ    $0x20, R10
-	CMPQ    R10, CX
+	VMOVUPD Y0, (DI)(R8*1)
+	ADDQ    $0x20, R8
+	CMPQ    R8, CX
 	JL      vector21
 
 tail22:
-	VMASKMOVPD (R9)(R10*1), Y15, Y0
-	VMASKMOVPD (DX)(R10*1), Y15, Y1
+	VMASKMOVPD (DX)(R8*1), Y15, Y0
+	VMASKMOVPD (DI)(R8*1), Y15, Y1
 	VADDPD     Y1, Y0, Y0
-	VMASKMOVPD Y0, Y15, (R9)(R10*1)
+	VMASKMOVPD Y0, Y15, (DI)(R8*1)
 	ADDQ       AX, DX
-	ADDQ       $0x04, SI
-	SUBQ       $0x01, DI
-	CMPQ       DI, $0x01
+	INCQ       SI
+	SUBQ       $0x01, BX
+	CMPQ       BX, $0x01
 	JGE        loop19
 
 done20:
 stop18:
-	MOVQ DI, ret+48(FP)
+	MOVQ BX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func pickMaxAVX2(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+// Requires: AVX
+TEXT ·pickMaxAVX2(SB), NOSPLIT, $0-72
+	MOVQ    lanes+48(FP), AX
+	MOVQ    AX, CX
+	DECQ    CX
+	ANDQ    $-4, CX
+	SUBQ    CX, AX
+	LEAQ    masks<>+32(SB), DX
+	NEGQ    AX
+	VMOVDQU (DX)(AX*8), Y15
+	SHLQ    $0x03, CX
+	MOVQ    lanes+48(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    packed+0(FP), DX
+	MOVQ    rows+40(FP), BX
+	XORL    SI, SI
+	CMPQ    BX, $0x01
+	JL      done25
+
+loop24:
+	MOVQ    left+24(FP), DI
+	MOVLQSX (DI)(SI*4), DI
+	MOVQ    limit+56(FP), R8
+	CMPQ    DI, R8
+	JAE     stop23
+	IMULQ   AX, DI
+	MOVQ    source+8(FP), R8
+	ADDQ    R8, DI
+	MOVQ    right+32(FP), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    limit+56(FP), R9
+	CMPQ    R8, R9
+	JAE     stop23
+	IMULQ   AX, R8
+	MOVQ    source+8(FP), R9
+	ADDQ    R9, R8
+	XORL    R9, R9
+	TESTQ   CX, CX
+	JZ      tail27
+
+vector26:
+	VMOVUPD (DI)(R9*1), Y0
+	VMOVUPD (R8)(R9*1), Y1
+	VMAXPD  Y0, Y1, Y2
+	VMAXPD  Y1, Y0, Y0
+	VORPD   Y2, Y0, Y0
+	VMOVUPD Y0, (DX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, CX
+	JL      vector26
+
+tail27:
+	VMASKMOVPD (DI)(R9*1), Y15, Y0
+	VMASKMOVPD (R8)(R9*1), Y15, Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y0
+	VORPD      Y2, Y0, Y0
+	VMASKMOVPD Y0, Y15, (DX)(R9*1)
+	ADDQ       AX, DX
+	INCQ       SI
+	SUBQ       $0x01, BX
+	CMPQ       BX, $0x01
+	JGE        loop24
+
+done25:
+stop23:
+	MOVQ BX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func routeMaxAVX2(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+// Requires: AVX
+TEXT ·routeMaxAVX2(SB), NOSPLIT, $0-72
+	MOVQ    lanes+48(FP), AX
+	MOVQ    AX, CX
+	DECQ    CX
+	ANDQ    $-4, CX
+	SUBQ    CX, AX
+	LEAQ    masks<>+32(SB), DX
+	NEGQ    AX
+	VMOVDQU (DX)(AX*8), Y15
+	SHLQ    $0x03, CX
+	MOVQ    lanes+48(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    packed+0(FP), DX
+	MOVQ    rows+40(FP), BX
+	XORL    SI, SI
+	CMPQ    BX, $0x01
+	JL      done30
+
+loop29:
+	MOVQ    left+24(FP), DI
+	MOVLQSX (DI)(SI*4), DI
+	MOVQ    limit+56(FP), R8
+	CMPQ    DI, R8
+	JAE     stop28
+	IMULQ   AX, DI
+	MOVQ    source+8(FP), R8
+	ADDQ    R8, DI
+	MOVQ    right+32(FP), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    limit+56(FP), R9
+	CMPQ    R8, R9
+	JAE     stop28
+	IMULQ   AX, R8
+	MOVQ    source+8(FP), R9
+	ADDQ    R9, R8
+	MOVQ    left+24(FP), R9
+	MOVLQSX (R9)(SI*4), R9
+	MOVQ    limit+56(FP), R10
+	CMPQ    R9, R10
+	JAE     stop28
+	IMULQ   AX, R9
+	MOVQ    down+16(FP), R10
+	ADDQ    R10, R9
+	MOVQ    right+32(FP), R10
+	MOVLQSX (R10)(SI*4), R10
+	MOVQ    limit+56(FP), R11
+	CMPQ    R10, R11
+	JAE     stop28
+	IMULQ   AX, R10
+	MOVQ    down+16(FP), R11
+	ADDQ    R11, R10
+	XORL    R11, R11
+	TESTQ   CX, CX
+	JZ      tail32
+
+vector31:
+	VMOVUPD (DX)(R11*1), Y3
+	VMOVUPD (DI)(R11*1), Y4
+	VMOVUPD (R8)(R11*1), Y5
+	VCMPPD  $0x1a, Y4, Y5, Y6
+	VANDPD  Y6, Y3, Y0
+	VMOVUPD (R9)(R11*1), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (R9)(R11*1)
+	VCMPPD  $0x1e, Y4, Y5, Y6
+	VANDPD  Y6, Y3, Y0
+	VMOVUPD (R10)(R11*1), Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (R10)(R11*1)
+	ADDQ    $0x20, R11
+	CMPQ    R11, CX
+	JL      vector31
+
+tail32:
+	VMASKMOVPD (DX)(R11*1), Y15, Y3
+	VMASKMOVPD (DI)(R11*1), Y15, Y4
+	VMASKMOVPD (R8)(R11*1), Y15, Y5
+	VCMPPD     $0x1a, Y4, Y5, Y6
+	VANDPD     Y6, Y3, Y0
+	VMASKMOVPD (R9)(R11*1), Y15, Y1
+	VADDPD     Y1, Y0, Y0
+	VMASKMOVPD Y0, Y15, (R9)(R11*1)
+	VCMPPD     $0x1e, Y4, Y5, Y6
+	VANDPD     Y6, Y3, Y0
+	VMASKMOVPD (R10)(R11*1), Y15, Y1
+	VADDPD     Y1, Y0, Y0
+	VMASKMOVPD Y0, Y15, (R10)(R11*1)
+	ADDQ       AX, DX
+	INCQ       SI
+	SUBQ       $0x01, BX
+	CMPQ       BX, $0x01
+	JGE        loop29
+
+done30:
+stop28:
+	MOVQ BX, ret+64(FP)
 	VZEROUPPER
 	RET
 
@@ -353,18 +527,18 @@ TEXT ·summariseAVX2(SB), NOSPLIT, $0-48
 	MOVQ    highs+16(FP), SI
 	XORL    DI, DI
 	TESTQ   CX, CX
-	JZ      tail24
+	JZ      tail34
 
-vector23:
+vector33:
 	VMOVUPD (DX)(DI*1), Y0
 	VMOVUPD (BX)(DI*1), Y1
 	VMOVUPD (SI)(DI*1), Y2
 	MOVQ    x+24(FP), R8
 	MOVQ    rows+32(FP), R9
 	CMPQ    R9, $0x01
-	JL      done26
+	JL      done36
 
-loop25:
+loop35:
 	VMOVUPD (R8)(DI*1), Y3
 	VADDPD  Y3, Y0, Y0
 	VMINPD  Y3, Y1, Y1
@@ -372,26 +546,26 @@ loop25:
 	ADDQ    AX, R8
 	SUBQ    $0x01, R9
 	CMPQ    R9, $0x01
-	JGE     loop25
+	JGE     loop35
 
-done26:
+done36:
 	VMOVUPD Y0, (DX)(DI*1)
 	VMOVUPD Y1, (BX)(DI*1)
 	VMOVUPD Y2, (SI)(DI*1)
 	ADDQ    $0x20, DI
 	CMPQ    DI, CX
-	JL      vector23
+	JL      vector33
 
-tail24:
+tail34:
 	VMASKMOVPD (DX)(DI*1), Y15, Y0
 	VMASKMOVPD (BX)(DI*1), Y15, Y1
 	VMASKMOVPD (SI)(DI*1), Y15, Y2
 	MOVQ       x+24(FP), CX
 	MOVQ       rows+32(FP), R8
 	CMPQ       R8, $0x01
-	JL         done28
+	JL         done38
 
-loop27:
+loop37:
 	VMASKMOVPD (CX)(DI*1), Y15, Y3
 	VADDPD     Y3, Y0, Y0
 	VMINPD     Y3, Y1, Y1
@@ -399,9 +573,9 @@ loop27:
 	ADDQ       AX, CX
 	SUBQ       $0x01, R8
 	CMPQ       R8, $0x01
-	JGE        loop27
+	JGE        loop37
 
-done28:
+done38:
 	VMASKMOVPD Y0, Y15, (DX)(DI*1)
 	VMASKMOVPD Y1, Y15, (BX)(DI*1)
 	VMASKMOVPD Y2, Y15, (SI)(DI*1)
@@ -426,9 +600,9 @@ TEXT ·maxAVX512(SB), NOSPLIT, $0-32
 	MOVQ  y+16(FP), BX
 	XORL  SI, SI
 	TESTQ CX, CX
-	JZ    tail30
+	JZ    tail40
 
-vector29:
+vector39:
 	VMOVUPD (DX)(SI*1), Z0
 	VMOVUPD (BX)(SI*1), Z1
 	VMAXPD  Z0, Z1, Z2
@@ -437,9 +611,9 @@ vector29:
 	VMOVUPD Z0, (AX)(SI*1)
 	ADDQ    $0x40, SI
 	CMPQ    SI, CX
-	JL      vector29
+	JL      vector39
 
-tail30:
+tail40:
 	VMOVUPD.Z (DX)(SI*1), K1, Z0
 	VMOVUPD.Z (BX)(SI*1), K1, Z1
 	VMAXPD    Z0, Z1, Z2
@@ -467,9 +641,9 @@ TEXT ·mulNonzeroAVX512(SB), NOSPLIT, $0-32
 	MOVQ  y+16(FP), BX
 	XORL  SI, SI
 	TESTQ CX, CX
-	JZ    tail32
+	JZ    tail42
 
-vector31:
+vector41:
 	VMOVUPD   (DX)(SI*1), Z0
 	VMOVUPD   (BX)(SI*1), Z1
 	VXORPD    Z2, Z2, Z2
@@ -479,9 +653,9 @@ vector31:
 	VMOVUPD   Z0, (AX)(SI*1)
 	ADDQ      $0x40, SI
 	CMPQ      SI, CX
-	JL        vector31
+	JL        vector41
 
-tail32:
+tail42:
 	VMOVUPD.Z (DX)(SI*1), K1, Z0
 	VMOVUPD.Z (BX)(SI*1), K1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -511,9 +685,9 @@ TEXT ·gateAboveAVX512(SB), NOSPLIT, $0-40
 	MOVQ  b+24(FP), SI
 	XORL  DI, DI
 	TESTQ CX, CX
-	JZ    tail34
+	JZ    tail44
 
-vector33:
+vector43:
 	VMOVUPD   (DX)(DI*1), Z0
 	VMOVUPD   (BX)(DI*1), Z1
 	VMOVUPD   (SI)(DI*1), Z2
@@ -522,9 +696,9 @@ vector33:
 	VMOVUPD   Z0, (AX)(DI*1)
 	ADDQ      $0x40, DI
 	CMPQ      DI, CX
-	JL        vector33
+	JL        vector43
 
-tail34:
+tail44:
 	VMOVUPD.Z (DX)(DI*1), K1, Z0
 	VMOVUPD.Z (BX)(DI*1), K1, Z1
 	VMOVUPD.Z (SI)(DI*1), K1, Z2
@@ -553,9 +727,9 @@ TEXT ·gateNotAboveAVX512(SB), NOSPLIT, $0-40
 	MOVQ  b+24(FP), SI
 	XORL  DI, DI
 	TESTQ CX, CX
-	JZ    tail36
+	JZ    tail46
 
-vector35:
+vector45:
 	VMOVUPD   (DX)(DI*1), Z0
 	VMOVUPD   (BX)(DI*1), Z1
 	VMOVUPD   (SI)(DI*1), Z2
@@ -564,9 +738,9 @@ vector35:
 	VMOVUPD   Z0, (AX)(DI*1)
 	ADDQ      $0x40, DI
 	CMPQ      DI, CX
-	JL        vector35
+	JL        vector45
 
-tail36:
+tail46:
 	VMOVUPD.Z (DX)(DI*1), K1, Z0
 	VMOVUPD.Z (BX)(DI*1), K1, Z1
 	VMOVUPD.Z (SI)(DI*1), K1, Z2
@@ -595,143 +769,319 @@ TEXT ·spreadAVX512(SB), NOSPLIT, $0-32
 	MOVQ  values+8(FP), BX
 	MOVQ  rows+16(FP), SI
 	CMPQ  SI, $0x01
-	JL    done38
+	JL    done48
 
-loop37:
+loop47:
 	VBROADCASTSD (BX), Z0
 	XORL         DI, DI
 	TESTQ        CX, CX
-	JZ           tail40
+	JZ           tail50
 
-vector39:
+vector49:
 	VMOVUPD Z0, (DX)(DI*1)
 	ADDQ    $0x40, DI
 	CMPQ    DI, CX
-	JL      vector39
+	JL      vector49
 
-tail40:
+tail50:
 	VMOVUPD Z0, K1, (DX)(DI*1)
 	ADDQ    AX, DX
 	ADDQ    $0x08, BX
 	SUBQ    $0x01, SI
 	CMPQ    SI, $0x01
-	JGE     loop37
-
-done38:
-	VZEROUPPER
-	RET
-
-// func gatherRowsAVX512(packed *float64, source *float64, index *int32, rows int, lanes int, limit int) int
-// Requires: AVX, AVX512F
-TEXT ·gatherRowsAVX512(SB), NOSPLIT, $0-56
-	MOVQ  lanes+32(FP), AX
-	MOVQ  AX, CX
-	DECQ  CX
-	ANDQ  $-8, CX
-	SUBQ  CX, AX
-	XORL  DX, DX
-	BTSQ  AX, DX
-	DECQ  DX
-	KMOVW DX, K1
-	SHLQ  $0x03, CX
-	MOVQ  lanes+32(FP), AX
-	SHLQ  $0x03, AX
-	MOVQ  packed+0(FP), DX
-	MOVQ  source+8(FP), BX
-	MOVQ  index+16(FP), SI
-	MOVQ  rows+24(FP), DI
-	MOVQ  limit+40(FP), R8
-	CMPQ  DI, $0x01
-	JL    done43
-
-loop42:
-	MOVLQSX (SI), R9
-	CMPQ    R9, R8
-	JAE     stop41
-	IMULQ   AX, R9
-	ADDQ    BX, R9
-	XORL    R10, R10
-	TESTQ   CX, CX
-	JZ      tail45
-
-vector44:
-	VMOVUPD (R9)(R10*1), Z0
-	VMOVUPD Z0, (DX)(R10*1)
-	ADDQ    $0x40, R10
-	CMPQ    R10, CX
-	JL      vector44
-
-tail45:
-	VMOVUPD.Z (R9)(R10*1), K1, Z0
-	VMOVUPD   Z0, K1, (DX)(R10*1)
-	ADDQ      AX, DX
-	ADDQ      $0x04, SI
-	SUBQ      $0x01, DI
-	CMPQ      DI, $0x01
-	JGE       loop42
-
-done43:
-stop41:
-	MOVQ DI, ret+48(FP)
-	VZEROUPPER
-	RET
-
-// func scatterRowsAVX512(packed *float64, source *float64, index *int32, rows int, lanes int, limit int) int
-// Requires: AVX, AVX512F
-TEXT ·scatterRowsAVX512(SB), NOSPLIT, $0-56
-	MOVQ  lanes+32(FP), AX
-	MOVQ  AX, CX
-	DECQ  CX
-	ANDQ  $-8, CX
-	SUBQ  CX, AX
-	XORL  DX, DX
-	BTSQ  AX, DX
-	DECQ  DX
-	KMOVW DX, K1
-	SHLQ  $0x03, CX
-	MOVQ  lanes+32(FP), AX
-	SHLQ  $0x03, AX
-	MOVQ  packed+0(FP), DX
-	MOVQ  source+8(FP), BX
-	MOVQ  index+16(FP), SI
-	MOVQ  rows+24(FP), DI
-	MOVQ  limit+40(FP), R8
-	CMPQ  DI, $0x01
-	JL    done48
-
-loop47:
-	MOVLQSX (SI), R9
-	CMPQ    R9, R8
-	JAE     stop46
-	IMULQ   AX, R9
-	ADDQ    BX, R9
-	XORL    R10, R10
-	TESTQ   CX, CX
-	JZ      tail50
-
-vector49:
-	VMOVUPD (R9)(R10*1), Z0
-	VMOVUPD (DX)(R10*1), Z1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, (R9)(R10*1)
-	ADDQ    $0x40, R10
-	CMPQ    R10, CX
-	JL      vector49
-
-tail50:
-	VMOVUPD.Z (R9)(R10*1), K1, Z0
-	VMOVUPD.Z (DX)(R10*1), K1, Z1
-	VADDPD    Z1, Z0, Z0
-	VMOVUPD   Z0, K1, (R9)(R10*1)
-	ADDQ      AX, DX
-	ADDQ      $0x04, SI
-	SUBQ      $0x01, DI
-	CMPQ      DI, $0x01
-	JGE       loop47
+	JGE     loop47
 
 done48:
-stop46:
-	MOVQ DI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func gatherRowsAVX512(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+// Requires: AVX, AVX512F
+TEXT ·gatherRowsAVX512(SB), NOSPLIT, $0-72
+	MOVQ  lanes+48(FP), AX
+	MOVQ  AX, CX
+	DECQ  CX
+	ANDQ  $-8, CX
+	SUBQ  CX, AX
+	XORL  DX, DX
+	BTSQ  AX, DX
+	DECQ  DX
+	KMOVW DX, K1
+	SHLQ  $0x03, CX
+	MOVQ  lanes+48(FP), AX
+	SHLQ  $0x03, AX
+	MOVQ  packed+0(FP), DX
+	MOVQ  rows+40(FP), BX
+	XORL  SI, SI
+	CMPQ  BX, $0x01
+	JL    done53
+
+loop52:
+	MOVQ    left+24(FP), DI
+	MOVLQSX (DI)(SI*4), DI
+	MOVQ    limit+56(FP), R8
+	CMPQ    DI, R8
+	JAE     stop51
+	IMULQ   AX, DI
+	MOVQ    source+8(FP), R8
+	ADDQ    R8, DI
+	XORL    R8, R8
+	TESTQ   CX, CX
+	JZ      tail55
+
+vector54:
+	VMOVUPD (DI)(R8*1), Z0
+	VMOVUPD Z0, (DX)(R8*1)
+	ADDQ    $0x40, R8
+	CMPQ    R8, CX
+	JL      vector54
+
+tail55:
+	VMOVUPD.Z (DI)(R8*1), K1, Z0
+	VMOVUPD   Z0, K1, (DX)(R8*1)
+	ADDQ      AX, DX
+	INCQ      SI
+	SUBQ      $0x01, BX
+	CMPQ      BX, $0x01
+	JGE       loop52
+
+done53:
+stop51:
+	MOVQ BX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func scatterRowsAVX512(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+// Requires: AVX, AVX512F
+TEXT ·scatterRowsAVX512(SB), NOSPLIT, $0-72
+	MOVQ  lanes+48(FP), AX
+	MOVQ  AX, CX
+	DECQ  CX
+	ANDQ  $-8, CX
+	SUBQ  CX, AX
+	XORL  DX, DX
+	BTSQ  AX, DX
+	DECQ  DX
+	KMOVW DX, K1
+	SHLQ  $0x03, CX
+	MOVQ  lanes+48(FP), AX
+	SHLQ  $0x03, AX
+	MOVQ  packed+0(FP), DX
+	MOVQ  rows+40(FP), BX
+	XORL  SI, SI
+	CMPQ  BX, $0x01
+	JL    done58
+
+loop57:
+	MOVQ    left+24(FP), DI
+	MOVLQSX (DI)(SI*4), DI
+	MOVQ    limit+56(FP), R8
+	CMPQ    DI, R8
+	JAE     stop56
+	IMULQ   AX, DI
+	MOVQ    down+16(FP), R8
+	ADDQ    R8, DI
+	XORL    R8, R8
+	TESTQ   CX, CX
+	JZ      tail60
+
+vector59:
+	VMOVUPD (DX)(R8*1), Z0
+	VMOVUPD (DI)(R8*1), Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPD Z0, (DI)(R8*1)
+	ADDQ    $0x40, R8
+	CMPQ    R8, CX
+	JL      vector59
+
+tail60:
+	VMOVUPD.Z (DX)(R8*1), K1, Z0
+	VMOVUPD.Z (DI)(R8*1), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (DI)(R8*1)
+	ADDQ      AX, DX
+	INCQ      SI
+	SUBQ      $0x01, BX
+	CMPQ      BX, $0x01
+	JGE       loop57
+
+done58:
+stop56:
+	MOVQ BX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func pickMaxAVX512(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pickMaxAVX512(SB), NOSPLIT, $0-72
+	MOVQ  lanes+48(FP), AX
+	MOVQ  AX, CX
+	DECQ  CX
+	ANDQ  $-8, CX
+	SUBQ  CX, AX
+	XORL  DX, DX
+	BTSQ  AX, DX
+	DECQ  DX
+	KMOVW DX, K1
+	SHLQ  $0x03, CX
+	MOVQ  lanes+48(FP), AX
+	SHLQ  $0x03, AX
+	MOVQ  packed+0(FP), DX
+	MOVQ  rows+40(FP), BX
+	XORL  SI, SI
+	CMPQ  BX, $0x01
+	JL    done63
+
+loop62:
+	MOVQ    left+24(FP), DI
+	MOVLQSX (DI)(SI*4), DI
+	MOVQ    limit+56(FP), R8
+	CMPQ    DI, R8
+	JAE     stop61
+	IMULQ   AX, DI
+	MOVQ    source+8(FP), R8
+	ADDQ    R8, DI
+	MOVQ    right+32(FP), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    limit+56(FP), R9
+	CMPQ    R8, R9
+	JAE     stop61
+	IMULQ   AX, R8
+	MOVQ    source+8(FP), R9
+	ADDQ    R9, R8
+	XORL    R9, R9
+	TESTQ   CX, CX
+	JZ      tail65
+
+vector64:
+	VMOVUPD (DI)(R9*1), Z0
+	VMOVUPD (R8)(R9*1), Z1
+	VMAXPD  Z0, Z1, Z2
+	VMAXPD  Z1, Z0, Z0
+	VORPD   Z2, Z0, Z0
+	VMOVUPD Z0, (DX)(R9*1)
+	ADDQ    $0x40, R9
+	CMPQ    R9, CX
+	JL      vector64
+
+tail65:
+	VMOVUPD.Z (DI)(R9*1), K1, Z0
+	VMOVUPD.Z (R8)(R9*1), K1, Z1
+	VMAXPD    Z0, Z1, Z2
+	VMAXPD    Z1, Z0, Z0
+	VORPD     Z2, Z0, Z0
+	VMOVUPD   Z0, K1, (DX)(R9*1)
+	ADDQ      AX, DX
+	INCQ      SI
+	SUBQ      $0x01, BX
+	CMPQ      BX, $0x01
+	JGE       loop62
+
+done63:
+stop61:
+	MOVQ BX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func routeMaxAVX512(packed *float64, source *float64, down *float64, left *int32, right *int32, rows int, lanes int, limit int) int
+// Requires: AVX, AVX512F
+TEXT ·routeMaxAVX512(SB), NOSPLIT, $0-72
+	MOVQ  lanes+48(FP), AX
+	MOVQ  AX, CX
+	DECQ  CX
+	ANDQ  $-8, CX
+	SUBQ  CX, AX
+	XORL  DX, DX
+	BTSQ  AX, DX
+	DECQ  DX
+	KMOVW DX, K1
+	SHLQ  $0x03, CX
+	MOVQ  lanes+48(FP), AX
+	SHLQ  $0x03, AX
+	MOVQ  packed+0(FP), DX
+	MOVQ  rows+40(FP), BX
+	XORL  SI, SI
+	CMPQ  BX, $0x01
+	JL    done68
+
+loop67:
+	MOVQ    left+24(FP), DI
+	MOVLQSX (DI)(SI*4), DI
+	MOVQ    limit+56(FP), R8
+	CMPQ    DI, R8
+	JAE     stop66
+	IMULQ   AX, DI
+	MOVQ    source+8(FP), R8
+	ADDQ    R8, DI
+	MOVQ    right+32(FP), R8
+	MOVLQSX (R8)(SI*4), R8
+	MOVQ    limit+56(FP), R9
+	CMPQ    R8, R9
+	JAE     stop66
+	IMULQ   AX, R8
+	MOVQ    source+8(FP), R9
+	ADDQ    R9, R8
+	MOVQ    left+24(FP), R9
+	MOVLQSX (R9)(SI*4), R9
+	MOVQ    limit+56(FP), R10
+	CMPQ    R9, R10
+	JAE     stop66
+	IMULQ   AX, R9
+	MOVQ    down+16(FP), R10
+	ADDQ    R10, R9
+	MOVQ    right+32(FP), R10
+	MOVLQSX (R10)(SI*4), R10
+	MOVQ    limit+56(FP), R11
+	CMPQ    R10, R11
+	JAE     stop66
+	IMULQ   AX, R10
+	MOVQ    down+16(FP), R11
+	ADDQ    R11, R10
+	XORL    R11, R11
+	TESTQ   CX, CX
+	JZ      tail70
+
+vector69:
+	VMOVUPD   (DX)(R11*1), Z3
+	VMOVUPD   (DI)(R11*1), Z4
+	VMOVUPD   (R8)(R11*1), Z5
+	VCMPPD    $0x1a, Z4, Z5, K2
+	VMOVUPD.Z Z3, K2, Z0
+	VMOVUPD   (R9)(R11*1), Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, (R9)(R11*1)
+	VCMPPD    $0x1e, Z4, Z5, K2
+	VMOVUPD.Z Z3, K2, Z0
+	VMOVUPD   (R10)(R11*1), Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, (R10)(R11*1)
+	ADDQ      $0x40, R11
+	CMPQ      R11, CX
+	JL        vector69
+
+tail70:
+	VMOVUPD.Z (DX)(R11*1), K1, Z3
+	VMOVUPD.Z (DI)(R11*1), K1, Z4
+	VMOVUPD.Z (R8)(R11*1), K1, Z5
+	VCMPPD    $0x1a, Z4, Z5, K2
+	VMOVUPD.Z Z3, K2, Z0
+	VMOVUPD.Z (R9)(R11*1), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (R9)(R11*1)
+	VCMPPD    $0x1e, Z4, Z5, K2
+	VMOVUPD.Z Z3, K2, Z0
+	VMOVUPD.Z (R10)(R11*1), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (R10)(R11*1)
+	ADDQ      AX, DX
+	INCQ      SI
+	SUBQ      $0x01, BX
+	CMPQ      BX, $0x01
+	JGE       loop67
+
+done68:
+stop66:
+	MOVQ BX, ret+64(FP)
 	VZEROUPPER
 	RET
 
@@ -755,18 +1105,18 @@ TEXT ·summariseAVX512(SB), NOSPLIT, $0-48
 	MOVQ  highs+16(FP), SI
 	XORL  DI, DI
 	TESTQ CX, CX
-	JZ    tail52
+	JZ    tail72
 
-vector51:
+vector71:
 	VMOVUPD (DX)(DI*1), Z0
 	VMOVUPD (BX)(DI*1), Z1
 	VMOVUPD (SI)(DI*1), Z2
 	MOVQ    x+24(FP), R8
 	MOVQ    rows+32(FP), R9
 	CMPQ    R9, $0x01
-	JL      done54
+	JL      done74
 
-loop53:
+loop73:
 	VMOVUPD (R8)(DI*1), Z3
 	VADDPD  Z3, Z0, Z0
 	VMINPD  Z3, Z1, Z1
@@ -774,26 +1124,26 @@ loop53:
 	ADDQ    AX, R8
 	SUBQ    $0x01, R9
 	CMPQ    R9, $0x01
-	JGE     loop53
+	JGE     loop73
 
-done54:
+done74:
 	VMOVUPD Z0, (DX)(DI*1)
 	VMOVUPD Z1, (BX)(DI*1)
 	VMOVUPD Z2, (SI)(DI*1)
 	ADDQ    $0x40, DI
 	CMPQ    DI, CX
-	JL      vector51
+	JL      vector71
 
-tail52:
+tail72:
 	VMOVUPD.Z (DX)(DI*1), K1, Z0
 	VMOVUPD.Z (BX)(DI*1), K1, Z1
 	VMOVUPD.Z (SI)(DI*1), K1, Z2
 	MOVQ      x+24(FP), CX
 	MOVQ      rows+32(FP), R8
 	CMPQ      R8, $0x01
-	JL        done56
+	JL        done76
 
-loop55:
+loop75:
 	VMOVUPD.Z (CX)(DI*1), K1, Z3
 	VADDPD    Z3, Z0, Z0
 	VMINPD    Z3, Z1, Z1
@@ -801,9 +1151,9 @@ loop55:
 	ADDQ      AX, CX
 	SUBQ      $0x01, R8
 	CMPQ      R8, $0x01
-	JGE       loop55
+	JGE       loop75
 
-done56:
+done76:
 	VMOVUPD Z0, K1, (DX)(DI*1)
 	VMOVUPD Z1, K1, (BX)(DI*1)
 	VMOVUPD Z2, K1, (SI)(DI*1)

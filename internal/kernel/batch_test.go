@@ -27,9 +27,9 @@ func runBatch(rng *rand.Rand) (all []float64) {
 	vector := func() []float64 { return smallIntegers(rng, 1, n).Data }
 	x, y, odd, highs := vector(), vector(), vector(), vector()
 	odd[rng.IntN(n)], odd[rng.IntN(n)] = math.NaN(), math.Inf(1)
-	index := make([]int32, rows)
+	index, other := make([]int32, rows), make([]int32, rows)
 	for i := range index {
-		index[i] = rng.Int32N(int32(rows))
+		index[i], other[i] = rng.Int32N(int32(rows)), rng.Int32N(int32(rows))
 	}
 	for _, run := range []func([]float64){
 		func(dst []float64) { Max(dst, x, odd) },
@@ -41,6 +41,8 @@ func runBatch(rng *rand.Rand) (all []float64) {
 		func(dst []float64) { Spread(dst, x[:rows], lanes) },
 		func(dst []float64) { GatherRows(dst, x, index, lanes) },
 		func(dst []float64) { ScatterRows(dst, x, index, lanes) },
+		func(dst []float64) { PickMax(dst, odd, index, other, lanes) },
+		func(dst []float64) { RouteMax(dst, x, odd, index, other, lanes) },
 		func(dst []float64) { Summarise(dst[:lanes], y[:lanes], highs[:lanes], x) },
 	} {
 		dst := smallIntegers(rng, 1, n+lanes).Data

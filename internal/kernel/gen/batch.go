@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -16,12 +18,7 @@ const (
 func init() {
 	families["batch"] = func(s isa) {
 		x, y, z := s.vec(0), s.vec(1), s.vec(2)
-		binary(s, "max", func() {
-			// The two orders differ only on a NaN, which survives the or.
-			build.VMAXPD(x, y, z)
-			build.VMAXPD(y, x, x)
-			build.VORPD(z, x, x)
-		})
+		binary(s, "max", func() { maximum(s) })
 		binary(s, "mulNonzero", func() {
 			zero(z)
 			build.VMULPD(x, y, y)
@@ -30,30 +27,60 @@ func init() {
 		gate(s, "gateAbove", greater)
 		gate(s, "gateNotAbove", notGreater)
 		spread(s)
-		moveRows(s, "gatherRows", func(row, picked operand.Mem, masked bool) {
-			s.load(picked, x, masked)
+		moveRows(s, "gatherRows", func(row operand.Mem, picked []operand.Mem, masked bool) {
+			s.load(picked[0], x, masked)
 			s.store(x, row, masked)
-		})
-		moveRows(s, "scatterRows", func(row, picked operand.Mem, masked bool) {
-			s.load(picked, x, masked)
-			s.load(row, y, masked)
-			build.VADDPD(y, x, x)
-			s.store(x, picked, masked)
-		})
+		}, "source", "left")
+		moveRows(s, "scatterRows", func(row operand.Mem, picked []operand.Mem, masked bool) {
+			s.load(row, x, masked)
+			addTo(s, picked[0], masked)
+		}, "down", "left")
+		moveRows(s, "pickMax", func(row operand.Mem, picked []operand.Mem, masked bool) {
+			s.load(picked[0], x, masked)
+			s.load(picked[1], y, masked)
+			maximum(s)
+			s.store(x, row, masked)
+		}, "source", "left", "source", "right")
+		moveRows(s, "routeMax", func(row operand.Mem, picked []operand.Mem, masked bool) {
+			up, left, right := s.vec(3), s.vec(4), s.vec(5)
+			s.load(row, up, masked)
+			s.load(picked[0], left, masked)
+			s.load(picked[1], right, masked)
+			for side, predicate := range []uint64{notGreater, greater} {
+				keepWhere(s, up, right, predicate, left)
+				addTo(s, picked[2+side], masked)
+			}
+		}, "source", "left", "source", "right", "down", "left", "down", "right")
 		summarise(s)
 	}
 }
 
+// maximum takes registers 0 and 1 in both orders. The results differ only on a
+// NaN, which survives the or.
+func maximum(s isa) {
+	x, y, z := s.vec(0), s.vec(1), s.vec(2)
+	build.VMAXPD(x, y, z)
+	build.VMAXPD(y, x, x)
+	build.VORPD(z, x, x)
+}
+
+// addTo adds register 0 to memory.
+func addTo(s isa, m operand.Mem, masked bool) {
+	s.load(m, s.vec(1), masked)
+	build.VADDPD(s.vec(1), s.vec(0), s.vec(0))
+	s.store(s.vec(0), m, masked)
+}
+
 // keepWhere sets register 0 to value where a and b meet a predicate, and to
-// zero elsewhere. It may change b.
+// zero elsewhere.
 func keepWhere(s isa, value, a reg.Register, predicate uint64, b reg.Register) {
 	if s == avx512 {
 		build.VCMPPD(operand.Imm(predicate), b, a, reg.K2)
 		build.VMOVUPD_Z(value, reg.K2, s.vec(0))
 		return
 	}
-	build.VCMPPD(operand.Imm(predicate), b, a, b)
-	build.VANDPD(b, value, s.vec(0))
+	build.VCMPPD(operand.Imm(predicate), b, a, s.vec(6))
+	build.VANDPD(s.vec(6), value, s.vec(0))
 }
 
 func gate(s isa, name string, predicate uint64) {
@@ -74,25 +101,33 @@ func spread(s isa) {
 	ret()
 }
 
-// moveRows pairs each row of packed with the row of source that its index picks.
-// It stops at an index from limit on, and returns how many rows are left.
-func moveRows(s isa, name string, move func(row, picked operand.Mem, masked bool)) {
-	s.text(name, "func(packed, source *float64, index *int32, rows, lanes, limit int) int")
-	last, stride := s.maskTail(param("lanes")), byteParam("lanes")
-	packed, source, index, rows, limit := param("packed"), param("source"), param("index"), param("rows"), param("limit")
-	stop := label("stop")
+// moveRows visits each row of packed, with the rows that picks name: a matrix,
+// then an index. It stops at an index from limit on, and returns the rows left.
+func moveRows(s isa, name string, move func(row operand.Mem, picked []operand.Mem, masked bool), picks ...string) {
+	s.text(name, "func(packed, source, down *float64, left, right *int32, rows, lanes, limit int) int")
+	last, stride, packed, rows := s.maskTail(param("lanes")), byteParam("lanes"), param("packed"), param("rows")
+	done, stop := build.GP64(), label("stop")
+	build.XORL(done.As32(), done.As32())
 	whileAtLeast(rows, 1, func() {
-		picked := build.GP64()
-		build.MOVLQSX(at(index, 0), picked)
-		build.CMPQ(picked, limit)
-		build.JAE(stop)
-		build.IMULQ(stride, picked)
-		build.ADDQ(source, picked)
+		var starts []reg.Register
+		for pick := range slices.Chunk(picks, 2) {
+			start := param(pick[1])
+			build.MOVLQSX(indexed(start, done, 4), start)
+			build.CMPQ(start, param("limit"))
+			build.JAE(stop)
+			build.IMULQ(stride, start)
+			build.ADDQ(param(pick[0]), start)
+			starts = append(starts, start)
+		}
 		s.sweep(last, func(offset reg.Register, masked bool) {
-			move(indexed(packed, offset, 1), indexed(picked, offset, 1), masked)
+			var picked []operand.Mem
+			for _, start := range starts {
+				picked = append(picked, indexed(start, offset, 1))
+			}
+			move(indexed(packed, offset, 1), picked, masked)
 		})
 		build.ADDQ(stride, packed)
-		build.ADDQ(operand.Imm(4), index)
+		build.INCQ(done)
 	})
 	mark(stop)
 	build.Store(rows, build.ReturnIndex(0))

@@ -6,8 +6,8 @@ import (
 	"proofmap/internal/kernel"
 )
 
-// The products of [Apply] run along the lanes, so a single lane would leave most
-// of each vector empty. This file multiplies one lane along the matrix instead.
+// The products of [Apply] run along the lanes, so few lanes leave the vectors and
+// tiles part empty. This file also multiplies along the matrix.
 
 // maxUnfolded limits the values of an unfolded convolution, to 16 MB.
 const maxUnfolded = 1 << 21
@@ -20,7 +20,10 @@ type unfolded struct {
 
 // multiply is [Apply] with the best method for the number of lanes.
 func (e *Evaluator) multiply(dst []float64, m Matrix, transposed bool, src []float64, lanes int, mode kernel.Mode) {
-	if c, ok := m.(*Conv); lanes > 1 || ok && c.patchValues() > maxUnfolded {
+	if c, ok := m.(*Conv); ok && (lanes > 1 || c.patchValues() > maxUnfolded) {
+		c.applyInRuns(dst, transposed, src, lanes, mode)
+		return
+	} else if lanes > 1 {
 		Apply(dst, m, transposed, src, lanes, mode)
 		return
 	}
@@ -41,6 +44,24 @@ func (e *Evaluator) multiply(dst []float64, m Matrix, transposed bool, src []flo
 		e.addProduct(dst, m, src, transposed)
 	default:
 		Apply(dst, m, transposed, src, 1, kernel.Accumulate)
+	}
+}
+
+// applyInRuns treats neighbouring positions as more lanes, where they read
+// neighbouring columns with the same terms.
+func (c *Conv) applyInRuns(dst []float64, transposed bool, src []float64, lanes int, mode kernel.Mode) {
+	for blocks := c.Blocks(transposed); len(blocks) > 0; {
+		b, run := &blocks[0], 1
+		for run < len(blocks) && blocks[run].Terms == b.Terms && blocks[run].Weight == b.Weight &&
+			blocks[run].Row == b.Row+run && blocks[run].Col == b.Col+run {
+			run++
+		}
+		kernel.IndirectProduct(
+			kernel.Mat{Data: dst[b.Row*lanes:], Stride: b.RowStride * lanes},
+			kernel.Mat{Data: c.W[b.Weight:], Stride: b.WeightStride},
+			kernel.Mat{Data: src[b.Col*lanes:], Stride: lanes},
+			b.Terms, b.Rows, run*lanes, mode)
+		blocks = blocks[run:]
 	}
 }
 
