@@ -3,32 +3,18 @@ package report
 import (
 	"fmt"
 	"image"
-	"image/color"
-	"io"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
 	"proofmap/cells"
 	"proofmap/data"
-	"proofmap/internal/figure"
 	"proofmap/nn"
 	"proofmap/query"
 	"proofmap/results"
 )
 
 const (
-	// ImagesDir holds the decoded images of up to MaxImages counterexamples.
-	ImagesDir = "counterexamples"
-	MaxImages = 100
-
-	// imageSide is the size to which a small image is enlarged, by whole pixels.
-	imageSide = 128
-
 	// sceneBudget is the bytes that counterexamples may add to a page, and
 	// sceneWork the scalars that may be computed for them: a few seconds' worth.
 	sceneBudget = 24 << 20
@@ -151,55 +137,4 @@ func (m *Map) decoder() (decode func(*scene) error, room int) {
 		}
 		return err
 	}, max(1, min(sceneBudget/size, sceneWork/work))
-}
-
-// writeImages saves the images of whole cells, and removes those that an
-// earlier report chose and this one doesn't.
-func writeImages(dir string, scenes []scene) error {
-	scenes = slices.DeleteFunc(slices.Clone(scenes), func(s scene) bool { return s.Path != "" || s.image == nil })
-	stale, _ := fs.Glob(os.DirFS(dir), ImagesDir+"/cell-*.png")
-	for _, s := range spread(scenes, MaxImages) {
-		name := imageName(s.Cell)
-		stale = slices.DeleteFunc(stale, func(old string) bool { return old == name })
-		if err := results.WriteFile(dir, name, func(w io.Writer) error { return figure.EncodePNG(w, enlarge(&s)) }); err != nil {
-			return err
-		}
-	}
-	for _, s := range scenes {
-		if name := imageName(s.Cell); len(stale) > 0 && slices.Contains(stale, name) {
-			if err := os.Remove(filepath.Join(dir, name)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func imageName(id cells.ID) string { return path.Join(ImagesDir, fmt.Sprintf("cell-%d.png", id)) }
-
-// enlarge repeats pixels. A grey image gets a palette, which spares the PNG
-// encoder its search for the best filter.
-func enlarge(s *scene) image.Image {
-	size := s.image.Bounds().Size()
-	factor, depth := max(1, imageSide/max(size.X, size.Y)), len(s.Pixels)/(size.X*size.Y)
-	bounds, stride := image.Rectangle{Max: size.Mul(factor)}, size.X*factor*depth
-	pixels := make([]byte, 0, stride*bounds.Dy())
-	for row := range slices.Chunk(s.Pixels, size.X*depth) {
-		for pixel := range slices.Chunk(row, depth) {
-			for range factor {
-				pixels = append(pixels, pixel...)
-			}
-		}
-		for range factor - 1 {
-			pixels = append(pixels, pixels[len(pixels)-stride:]...)
-		}
-	}
-	if depth > 1 {
-		return &image.RGBA{Pix: pixels, Stride: stride, Rect: bounds}
-	}
-	greys := make(color.Palette, 256)
-	for i := range greys {
-		greys[i] = color.Gray{Y: uint8(i)}
-	}
-	return &image.Paletted{Pix: pixels, Stride: stride, Rect: bounds, Palette: greys}
 }

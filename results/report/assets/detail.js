@@ -21,7 +21,7 @@ function describeScene(scene) {
   const nodes = [element("h3", {}, "Counterexample")];
   if (scene.pixels) {
     const bytes = bytesOf(scene.pixels), [width, height] = run.image;
-    const pixels = bytes.length > width * height ? new Uint32Array(bytes.buffer) : Uint32Array.from(bytes, grey => 0xff000000 + grey * 0x010101);
+    const pixels = bytes.length > width * height ? new Int32Array(bytes.buffer) : Int32Array.from(bytes, grey => 0xff000000 | grey * 0x010101);
     nodes.push(Object.assign(paint(width, height, (x, y) => pixels[y * width + x]), { role: "img", ariaLabel: "The decoded image" }));
   }
   const point = scene.point.map((text, i) => {

@@ -7,14 +7,14 @@
  * Without a scale its values are statuses. The greatest value in a pixel shows. */
 /** @typedef {{lo: number, hi: number, reversed?: boolean, ticks: Array<[number, string]>}} Scale */
 
-const MARGIN = { left: 66, right: 12, top: 10, bottom: 44, bar: 74 };
+const MARGIN = { left: 66, right: 24, top: 10, bottom: 44, bar: 62 };
 
 /** @param {string} hex @returns {number} As an ImageData holds it. */
-const pixelOf = hex => new Uint32Array(new Uint8Array([...[1, 3, 5].map(i => parseInt(hex.slice(i, i + 2), 16)), 255]).buffer)[0];
+const pixelOf = hex => new Int32Array(new Uint8Array([...[1, 3, 5].map(i => parseInt(hex.slice(i, i + 2), 16)), 255]).buffer)[0];
 const classPixels = run.classes.map(c => pixelOf(c.colour));
 const rampPixels = run.ramp.map(pixelOf);
-const lighter = pixel => (((pixel >>> 1) & 0x7f7f7f) + 0xff808080) >>> 0;
-const darker = pixel => (((pixel >>> 1) & 0x7f7f7f) + 0xff000000) >>> 0;
+const lighter = pixel => (pixel >> 1) | 0xff808080;
+const darker = pixel => (pixel >> 1) & 0xff7f7f7f | 0xff000000;
 
 /** Each verdict has a pattern too: stripes, dots or lines.
  * @param {number} status @param {number} x @param {number} y @returns {number} */
@@ -28,7 +28,7 @@ const untrainedPixel = (pixel, x, y) => ((x - y) % 7 === 0 ? darker(pixel) : pix
 
 /** @param {number} width @param {number} height @param {function(number, number): number} pixelAt @returns {HTMLCanvasElement} */
 function paint(width, height, pixelAt) {
-  const image = new ImageData(width, height), pixels = new Uint32Array(image.data.buffer);
+  const image = new ImageData(width, height), pixels = new Int32Array(image.data.buffer);
   for (let y = 0; y < height; y++) for (let x = 0; x < width; x++) pixels[y * width + x] = pixelAt(x, y);
   const canvas = element("canvas", { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);
@@ -193,7 +193,7 @@ class Plot {
     pen.textAlign = "left";
     for (const [at, label] of this.layer.scale.ticks) {
       pen.fillRect(x + 12, Math.floor((1 - at) * this.height), 4, 1);
-      pen.fillText(label, x + 19, (1 - at) * this.height, MARGIN.bar - 20);
+      pen.fillText(label, x + 19, (1 - at) * this.height, MARGIN.bar + MARGIN.right - 20);
     }
   }
 }
