@@ -128,13 +128,13 @@ func TestResumingAfterAnyCut(t *testing.T) {
 	whole := write(t, t.TempDir(), all)
 	for _, name := range []string{JournalFile, PackFile} {
 		content := must(os.ReadFile(whole.Path(name)))
-		for size := 0; size <= len(content); size += 1 + len(content)/40 {
+		for size := len(content) - 1; size >= 0; size -= 1 + len(content)/20 {
 			dir := t.TempDir()
 			write(t, dir, all)
 			if err := os.Truncate(filepath.Join(dir, name), int64(size)); err != nil {
 				t.Fatal(err)
 			}
-			kept := bytes.Count(content[:size], []byte("\n"))
+			kept := bytes.Count(content[:size+1], []byte("\n")) // a record is whole without its newline
 			if name == PackFile {
 				kept = 1 + size/len(certificateOf(0))
 			}

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"proofmap/cells"
@@ -33,6 +34,7 @@ type Run struct {
 	journalSize, packSize int64 // with what a writer has yet to flush
 	unflushed             []byte
 	lost                  map[cells.ID]bool // records whose certificates are past the pack's end
+	unterminated          bool              // the last record lacks only its newline
 }
 
 // Open reads a run folder. It takes no lock and changes nothing, and sees the
@@ -79,20 +81,25 @@ func openSized(dir, name string, mode int) (*os.File, int64, error) {
 	return file, size, err
 }
 
-// scan indexes the journal. A last line without its newline is a torn write,
-// and is left out.
+// scan indexes the journal. A last line that is not JSON is a torn write, and
+// is left out.
 func (r *Run) scan() error {
-	lines := bufio.NewScanner(io.NewSectionReader(r.journal, 0, r.journalSize))
-	lines.Buffer(make([]byte, min(r.journalSize+1, 1<<16)), maxLine)
-	lines.Split(func(data []byte, _ bool) (int, []byte, error) {
-		if end := bytes.IndexByte(data, '\n') + 1; end > 0 {
-			return end, data[:end], nil
+	end := r.journalSize
+	lines := bufio.NewScanner(io.NewSectionReader(r.journal, 0, end))
+	lines.Buffer(make([]byte, min(end+1, 1<<16)), maxLine)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		size, _, err := bufio.ScanLines(data, atEOF)
+		if size == 0 {
+			return 0, nil, err
 		}
-		return 0, nil, nil
+		return size, data[:size], nil // with its ending, to keep count of offsets
 	})
 	r.journalSize = 0
 	for number := 1; lines.Scan(); number++ {
 		line := lines.Bytes()
+		if r.journalSize+int64(len(line)) == end && !json.Valid(line) {
+			break
+		}
 		if len(bytes.TrimSpace(line)) > 0 {
 			record, err := r.parse(line)
 			if err != nil {
@@ -101,13 +108,12 @@ func (r *Run) scan() error {
 			proofs := record.proofs()
 			r.note(&record, proofs != nil, r.journalSize, len(line))
 			delete(r.lost, record.Cell)
-			for _, proof := range proofs {
-				if !proof.within(r.packSize) {
-					r.lost[record.Cell] = true
-				}
+			if slices.ContainsFunc(proofs, func(p *Proof) bool { return !p.within(r.packSize) }) {
+				r.lost[record.Cell] = true
 			}
 		}
 		r.journalSize += int64(len(line))
+		r.unterminated = line[len(line)-1] != '\n'
 	}
 	if err := lines.Err(); err != nil {
 		return fmt.Errorf("%s: %w", r.Path(JournalFile), err)

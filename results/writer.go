@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -35,8 +36,9 @@ func newWriter(dir string, manifest Manifest, unlock func()) (*Writer, error) {
 		return nil, err
 	}
 	w := &Writer{Run: run, unlock: unlock}
-	w.timer = time.AfterFunc(flushDelay, func() { _ = w.Flush() }) // the next call reports a failure
+	w.timer = time.AfterFunc(math.MaxInt64, func() { _ = w.Flush() }) // the next call reports a failure
 	if err := w.repair(); err != nil {
+		w.timer.Stop()
 		run.Close()
 		return nil, err
 	}
@@ -48,6 +50,9 @@ func newWriter(dir string, manifest Manifest, unlock func()) (*Writer, error) {
 func (w *Writer) repair() error {
 	if err := w.journal.Truncate(w.journalSize); err != nil {
 		return err
+	}
+	if w.unterminated {
+		w.unflushed, w.journalSize = []byte("\n"), w.journalSize+1
 	}
 	for _, id := range slices.Sorted(maps.Keys(w.lost)) {
 		if err := w.Append(Record{Cell: id, Outcome: Outcome{Reason: "its certificate was lost"}}); err != nil {

@@ -40,7 +40,7 @@ func (d *diagonal) Decide(ctx context.Context, task query.Task) query.Answer {
 	return query.Answer{Verdict: query.Violated, Witness: cells.Point{x.Hi, y.Hi}}
 }
 
-func start(t *testing.T) (*spec.Spec, *results.Writer) {
+func start(t testing.TB) (*spec.Spec, *results.Writer) {
 	t.Helper()
 	files := []inputs.File{{Name: "spec.yaml", Data: []byte("variables: {x: {range: [0, 1], cells: 4}, y: {range: [0, 1], cells: 4}}\nprove: x + y < 1.1\n")}}
 	s, err := spec.Load(inputs.Stored(files), "spec.yaml", nil)
@@ -172,5 +172,17 @@ func TestSubCellsDecideAnUnknownCell(t *testing.T) {
 	record, err := run.Record(0)
 	if err != nil || record.Proof != nil || !slices.Equal(record.Paths(), []cells.Path{"00", "01", "10", "11"}) {
 		t.Errorf("got %+v, %v", record, err)
+	}
+}
+
+// BenchmarkCell measures what the runner and the folder add to each cell.
+func BenchmarkCell(b *testing.B) {
+	s, run := start(b)
+	answer := query.Answer{Verdict: query.Proved, Proof: make([]byte, 40), Attempts: []query.Attempt{{Backend: "interval", Seconds: 1.2345e-5}}}
+	err := Pool{Cores: backends.NewCores(1)}.record(b.Context(), run, cells.All(b.N), func(_ context.Context, id cells.ID) (results.Record, error) {
+		return results.Record{Cell: s.Task(id % 16).ID, Outcome: results.OutcomeOf(answer)}, nil
+	})
+	if err != nil {
+		b.Fatal(err)
 	}
 }

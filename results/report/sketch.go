@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,6 +33,7 @@ func (m *Map) Summary(colour bool) string {
 		counts = strings.Replace(counts, " 0 violated,", "", 1)
 	}
 	fmt.Fprintf(&text, "%d cells: %s\n", m.run.Tasks, counts)
+	text.WriteString(m.reasons())
 	if m.Refined() {
 		fmt.Fprintf(&text, "refined: %s of the volume is proved\n", Percent(m.Volume().Proved))
 	}
@@ -41,6 +44,22 @@ func (m *Map) Summary(colour bool) string {
 		fmt.Fprintf(&text, "%d cells reach outside the training labels' range\n", count)
 	}
 	return text.String()
+}
+
+// maxReasons keeps the summary short. Every cell's reason is in cells.csv.
+const maxReasons = 3
+
+// reasons lists the commonest reasons for unknown cells.
+func (m *Map) reasons() (text string) {
+	counts := map[string]int{}
+	for id := range m.run.Cells(func(s results.Summary) bool { return statusOf(s) == unknown }) {
+		counts[m.run.Summary(id).Reason]++
+	}
+	reasons := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for _, reason := range reasons[:min(len(reasons), maxReasons)] {
+		text += fmt.Sprintf("  %d %s: %.200s\n", counts[reason], m.word(unknown), strings.Join(strings.Fields(reason), " "))
+	}
+	return text
 }
 
 func (m *Map) sketch(colour bool) string {

@@ -1,0 +1,133 @@
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"html"
+	"math"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"proofmap/cells"
+	"proofmap/data"
+	"proofmap/query"
+	"proofmap/results"
+)
+
+// A step is an expression over testdata/user.js, and a pattern for its value.
+type step struct{ do, want string }
+
+// browse opens a run's page in headless Chromium, and takes the steps there.
+func browse(t *testing.T, run *results.Writer, steps ...step) {
+	t.Helper()
+	chromium, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Skip("chromium is not installed")
+	}
+	page := must(os.ReadFile(run.Path(PageFile)))
+	page = fmt.Appendf(page, "<script type=module>%s\nperform(", must(os.ReadFile("testdata/user.js")))
+	for _, s := range steps {
+		page = fmt.Appendf(page, "() => %s,\n", s.do)
+	}
+	path := filepath.Join(t.TempDir(), "page.html")
+	if err := os.WriteFile(path, append(page, ")</script>"...), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + t.TempDir(), "--window-size=1400,900", "--dump-dom",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	dom := must(exec.CommandContext(ctx, chromium, append(args, "file://"+path)...).Output())
+	title := must(url.PathUnescape(html.UnescapeString(string(regexp.MustCompile(`<title>(.*)</title>`).FindSubmatch(dom)[1]))))
+	var got []string
+	if err := json.Unmarshal([]byte(title), &got); err != nil {
+		t.Fatalf("the steps didn't run: the title is %q", title)
+	}
+	for i, s := range steps {
+		if text := strings.Join(strings.Fields(got[i]), " "); !regexp.MustCompile(s.want).MatchString(text) {
+			t.Errorf("%s\n got: %s\nwant: %s", s.do, text, s.want)
+		}
+	}
+}
+
+func TestPageOfAMap(t *testing.T) {
+	const hostile = `</script><img src=x onerror=alert(1)>`
+	text := strings.Replace(planeSpec, "let:", "  w: {values: [5, 7], unit: '"+hostile+"'}\nlet:\n  limit: 1", 1)
+	run, s := makeRun(t, results.Problem{Kind: results.Verify, Overrides: []string{"limit=2 "}}, text, func(r *results.Record, box cells.Box) {
+		switch r.Cell {
+		case 2:
+			r.Proof, r.Attempts[0].Backend = nil, "z3"
+		case 4:
+			r.Verdict, r.Reason = query.Unknown, hostile
+		case 8:
+			r.Parts = []results.Part{{Path: "0", Outcome: r.Outcome}, {Path: "1"}}
+			violate(&r.Outcome, box)
+			violate(&r.Parts[1].Outcome, box)
+		case 11:
+			violate(&r.Outcome, box)
+		}
+	})
+	trained := t.TempDir()
+	metrics := data.Metrics{Format: 1, SSIM: 0.75, Labels: map[string]data.LabelRange{"x": {0, 0.8}}, Decoder: data.Network{SHA256: run.Inputs[0].SHA256}}
+	if err := os.WriteFile(filepath.Join(trained, data.MetricsFile), must(json.Marshal(metrics)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if err := KeepMetrics(run, trained); err != nil {
+		t.Fatal(err)
+	}
+	writeMap(t, run, s)
+	browse(t, run,
+		step{`find("#legend").innerText`, `^13 proved .* 2 violated .* 1 unknown .* 4 outside the training`},
+		step{`find("#training").innerText`, `SSIM 0.750 training range of x 0 to 0.8$`},
+		step{`click(0.1, 0.1)`, `^Cell 0: proved x 0 to 0.25 y 0 to 0.5 w 5 ` + regexp.QuoteMeta(hostile) + ` back end interval .* a certificate`},
+		step{`press("ArrowUp")`, `^Cell 2: proved .* the word of z3$`},
+		step{`click(0.3, 0.1)`, `^Cell 4: unknown .* none: </script>`},
+		step{`document.images.length`, `^0$`},
+		step{`coloursAt(0.1, 0.1)`, `^1 colours: 100,166,227$`},
+		step{`coloursAt(0.3, 0.1)`, `^2 colours: .* 91,42,140$`},
+		step{`coloursAt(0.55, 0.1)`, `^1 colours: 100,166,227$`},
+		step{`coloursAt(0.7, 0.1)`, `^2 colours: 214,47,47 `},
+		step{`coloursAt(0.9, 0.1)`, `^2 colours: 100,166,227 `},
+		step{`click(0.7, 0.1)`, `^Cell 8: violated .* 50% of the volume proved Sub-cell 1: violated x 0.625 to 0.75 .* Counterexample`},
+		step{`click(0.9, 0.1)`, `^Cell 12: proved .* Outside the training labels' range of x\.`},
+		step{`set("#slices input", 1)`, `^Cell 13: proved`},
+		step{`click(0.6, 0.9)`, `^Cell 11: violated .* limit 2 total 1.375 .* proofmap eval inputs/spec.yaml --set 'limit=2 ' --at x=0.625,y=0.75,w=7$`},
+		step{`find("#detail canvas").getContext("2d").getImageData(0, 0, 2, 2).data`, `^159,159,159,255,0,0,0,255,0,0,0,255,191,191,191,255$`},
+		step{`(set("#up", 2), find("#slices").innerText)`, `^y 0.5 to 1$`},
+		step{`click(0.1, 0.1)`, `^Cell 2: `},
+		step{`(drag([0.55, 0.6], [0.95, 0.9]), click(0.1, 0.1))`, `^Cell 11: `},
+		step{`(find("#next").click(), find("#detail").innerText)`, `^Cell 4: `},
+	)
+}
+
+func TestPageOfBounds(t *testing.T) {
+	problem := results.Problem{Kind: results.Bound, Options: map[string]string{results.NamesOption: "total,far", results.ToleranceOption: "0.5"}}
+	run, s := makeRun(t, problem, planeSpec, func(r *results.Record, box cells.Box) {
+		end := func(limit float64) results.End {
+			return results.End{Limit: results.Number(limit), Reached: 0.125, At: results.Point(box.Centre())}
+		}
+		r.Bounds = []results.Range{
+			{Name: "total", Lower: end(-float64(r.Cell)), Upper: end(0.25), Converged: true},
+			{Name: "far", Lower: end(0), Upper: end(math.Inf(1))},
+		}
+	})
+	writeMap(t, run, s)
+	browse(t, run,
+		step{`find("#claim").innerText`, `^Range of total, far, within 0.5$`},
+		step{`set("#cell", 3)`, `total lower bound −3 .* upper bound 0.25 converged yes far .* upper bound Infinity converged no$`},
+		step{`coloursAt(0.1, 0.1)`, `^1 colours: 248,230,58$`},
+		step{`(set("#bounded", 1), find("#plots").innerText)`, `^Proved lower bound of far Proved upper bound of far Convergence Time`},
+	)
+}

@@ -1,0 +1,193 @@
+package report
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"math"
+	"math/big"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"proofmap/cells"
+	"proofmap/inputs"
+	"proofmap/query"
+	"proofmap/results"
+	"proofmap/spec"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// makeRun records what fill says of each cell, which starts as proved.
+func makeRun(t testing.TB, problem results.Problem, text string, fill func(*results.Record, cells.Box)) (*results.Writer, *spec.Spec) {
+	t.Helper()
+	files := []inputs.File{{Name: "spec.yaml", Data: []byte(text)}}
+	s := must(spec.Load(inputs.Stored(files), "spec.yaml", problem.Overrides))
+	problem.Entries, problem.Tasks = []string{"spec.yaml"}, s.Len()
+	run := must(results.Create(t.TempDir(), problem, files, nil))
+	t.Cleanup(func() { run.Close() })
+	for id := range cells.All(s.Len()) {
+		answer := query.Answer{Verdict: query.Proved, Proof: []byte{1}, Attempts: []query.Attempt{{Backend: "interval", Seconds: 1e-4}}}
+		record := results.Record{Cell: id, Outcome: results.OutcomeOf(answer)}
+		fill(&record, s.Grid.Box(id))
+		if err := run.Append(record); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return run, s
+}
+
+func violate(outcome *results.Outcome, box cells.Box) {
+	outcome.Verdict, outcome.Proof, outcome.Witness = query.Violated, nil, results.Point(box.Centre())
+}
+
+func writeMap(t testing.TB, run *results.Writer, s *spec.Spec) *Map {
+	t.Helper()
+	m := must(NewMap(run.Run, s))
+	if err := m.Write(run.Dir, false); err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// extentOf returns the smallest rectangle that holds a picture's pixels of one colour.
+func extentOf(path string, wanted color.RGBA, within image.Rectangle) (extent image.Rectangle) {
+	file := must(os.Open(path))
+	defer file.Close()
+	picture := must(png.Decode(file))
+	within = within.Intersect(picture.Bounds())
+	for y := within.Min.Y; y < within.Max.Y; y++ {
+		for x := within.Min.X; x < within.Max.X; x++ {
+			if picture.At(x, y) == wanted {
+				extent = extent.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	return extent
+}
+
+const planeSpec = `
+variables:
+  x: {range: [0, 1], cells: 4}
+  y: {range: [0, 1], cells: 2}
+let:
+  image: x * onehot(0, 4) + y * onehot(3, 4)
+  total: x + y
+show: {value: image, shape: [2, 2]}
+prove: total < 3
+`
+
+func TestAViolatedCellIsDrawnInItsPlace(t *testing.T) {
+	// With 2,000 columns the cell is narrower than a pixel, and must still show.
+	for _, columns := range []int{4, 2000} {
+		problem := results.Problem{Kind: results.Verify, Overrides: []string{fmt.Sprint("x.cells=", columns)}}
+		run, s := makeRun(t, problem, planeSpec, func(r *results.Record, box cells.Box) {
+			if box[0].Lo.Cmp(big.NewRat(1, 4)) == 0 && box[1].Lo.Sign() > 0 {
+				violate(&r.Outcome, box)
+			}
+		})
+		writeMap(t, run, s)
+		aboveLegend := image.Rect(0, 0, 2000, 780)
+		panel := extentOf(run.Path("map.png"), verdictClasses[proved].colour, aboveLegend)
+		cell := extentOf(run.Path("map.png"), verdictClasses[violated].colour, aboveLegend).Sub(panel.Min)
+		want := image.Rect(panel.Dx()/4, 0, panel.Dx()/4+max(1, panel.Dx()/columns), panel.Dy()/2)
+		if cell.Empty() || !cell.In(want.Inset(-1)) || !want.In(cell.Inset(-1)) {
+			t.Errorf("%d columns: the cell covers %v, want %v", columns, cell, want)
+		}
+	}
+}
+
+func TestSummaryOfARefinedMap(t *testing.T) {
+	run, s := makeRun(t, results.Problem{Kind: results.Verify}, planeSpec, func(r *results.Record, box cells.Box) {
+		if r.Cell == 7 {
+			r.Parts = []results.Part{{Path: "0", Outcome: r.Outcome}, {Path: "10"}, {Path: "11"}}
+			violate(&r.Outcome, box)
+			violate(&r.Parts[2].Outcome, box)
+		}
+	})
+	const want = `total < 3
+
+y
+1 │ · · · · · · · #
+  │ · · · · · · · ?
+  │ · · · · · · · ·
+0 │ · · · · · · · ·
+  └────────────────
+   0              1  x
+   · proved   ? unknown   # violated
+
+8 cells: 7 proved, 1 violated, 0 unknown
+refined: 93.75% of the volume is proved
+`
+	if got := writeMap(t, run, s).Summary(false); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestEveryShapeOfGridIsDrawn(t *testing.T) {
+	for _, variables := range []string{
+		"x: {range: [1, 1]}",
+		"x: {range: [0, 1e300], cells: 3}",
+		"x: {range: [1, 1.00000000000000000001], cells: 2}, z: {range: [0, 1], size: 40}",
+		"x: {values: [3, 1, 2]}, y: {values: [0, 5]}",
+		"w: {values: [0, 1, 2]}, x: {range: [0, 1], cells: 2}, y: {range: [0, 1], cells: 2}, z: {range: [0, 1], cells: 30}",
+	} {
+		run, s := makeRun(t, results.Problem{Kind: results.Verify}, "variables: {"+variables+"}\nprove: x < 0", func(r *results.Record, box cells.Box) {
+			if r.Cell == 0 {
+				violate(&r.Outcome, box)
+			}
+		})
+		summary := writeMap(t, run, s).Summary(false)
+		if !strings.Contains(summary, "│ #") || extentOf(run.Path("map.png"), verdictClasses[violated].colour, image.Rect(0, 0, 400, 500)).Empty() {
+			t.Errorf("%s: the violated cell doesn't show in\n%s", variables, summary)
+		}
+	}
+}
+
+func TestImagesAreLimited(t *testing.T) {
+	problem := results.Problem{Kind: results.Verify, Overrides: []string{"x.cells=70"}}
+	run, s := makeRun(t, problem, planeSpec, func(r *results.Record, box cells.Box) {
+		if r.Cell < maxImages {
+			violate(&r.Outcome, box)
+		}
+	})
+	writeMap(t, run, s)
+	for id := cells.ID(maxImages); id < 140; id++ {
+		record := results.Record{Cell: id}
+		violate(&record.Outcome, s.Grid.Box(id))
+		_ = run.Append(record)
+	}
+	writeMap(t, run, s)
+	if names := must(filepath.Glob(run.Path(imagesDir + "/*"))); len(names) != maxImages {
+		t.Errorf("there are %d images", len(names))
+	}
+	// The last pixel is y, which is 1/4 in the middle of cell 0.
+	grey := uint8(math.Round(255.0 / 4))
+	got := extentOf(run.Path(imagesDir+"/cell-0.png"), color.RGBA{grey, grey, grey, 0xff}, image.Rect(0, 0, 1000, 1000))
+	if want := image.Rect(imageSide/2, imageSide/2, imageSide, imageSide); got != want {
+		t.Errorf("the last pixel covers %v, want %v", got, want)
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	problem := results.Problem{Kind: results.Verify, Overrides: []string{"x.cells=20", "y.cells=20"}}
+	run, s := makeRun(b, problem, planeSpec, func(r *results.Record, box cells.Box) {
+		if r.Cell%8 == 0 {
+			violate(&r.Outcome, box)
+		}
+	})
+	m := must(NewMap(run.Run, s))
+	for b.Loop() {
+		if err := m.Write(b.TempDir(), false); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
