@@ -190,10 +190,8 @@ func (p *plan) fingerprint() string {
 	for _, s := range []*samples{&p.samples, &p.mixed} {
 		fmt.Fprint(hash, s.count, s.layout)
 		_ = binary.Write(hash, binary.LittleEndian, s.labels)
-		for i := range s.count {
-			hash.Write(s.coarse[i])
-			hash.Write(s.fine[i])
-		}
+		hash.Write(s.coarse)
+		hash.Write(s.fine)
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

@@ -21,9 +21,9 @@ var channelsOf = map[string]int{"": 0, "grey": 1, "gray": 1, "rgb": 3}
 type samples struct {
 	layout data.Layout
 	count  int
-	// A pixel is (256·coarse + fine)/65535. The two share their memory where they
-	// are equal, as they are in an 8-bit image.
-	coarse, fine [][]uint8
+	// A pixel is (256·coarse + fine)/65535. Fine is nil as long as it would equal
+	// coarse, as it does in 8-bit images.
+	coarse, fine []uint8
 	labels       []float64
 	width        int // of a row of labels
 }
@@ -50,29 +50,34 @@ func (s *samples) read(ctx context.Context, set *data.Images, names []string) er
 		return fmt.Errorf("%s: the label %v is too large for a network of float32", set.Name(i/len(names)), labels.Values[i])
 	}
 	s.layout, s.width, s.labels = set.Layout, len(names), append(s.labels, labels.Values...)
-	values, fine := make([]float64, s.layout.Size()), make([]uint8, s.layout.Size())
+	values := make([]float64, s.layout.Size())
 	if (s.count+set.Count)*len(values) > maxPixels {
 		return fmt.Errorf("%s: %d images of %v are past the limit of %d pixels; make them smaller with images.size", set.Name(0), set.Count, s.layout.Shape(), maxPixels)
 	}
+	s.coarse = slices.Grow(s.coarse, set.Count*len(values))
 	for i := range set.Count {
 		if err := cmp.Or(ctx.Err(), set.Next(values)); err != nil {
 			return err
 		}
-		coarse := make([]uint8, len(values))
-		for j, value := range values {
+		for _, value := range values {
 			if value < -1e-5 || value > 1+1e-5 {
 				return fmt.Errorf("%s: a pixel is %.6g, outside 0 to %v; if white is another value, give it as images.white in the recipe", set.Name(i), value*set.White, set.White)
 			}
-			word := uint16(min(max(value, 0), 1)*math.MaxUint16 + 0.5)
-			coarse[j], fine[j] = uint8(word>>8), uint8(word)
-		}
-		s.coarse, s.fine = append(s.coarse, coarse), append(s.fine, coarse)
-		if !slices.Equal(coarse, fine) {
-			s.fine[s.count] = slices.Clone(fine)
+			s.add(uint16(min(max(value, 0), 1)*math.MaxUint16 + 0.5))
 		}
 		s.count++
 	}
 	return nil
+}
+
+func (s *samples) add(pixel uint16) {
+	coarse, fine := uint8(pixel>>8), uint8(pixel)
+	if s.fine == nil && fine != coarse {
+		s.fine = append(make([]uint8, 0, cap(s.coarse)), s.coarse...)
+	}
+	if s.coarse = append(s.coarse, coarse); s.fine != nil {
+		s.fine = append(s.fine, fine)
+	}
 }
 
 // split returns the images to train on, and those to hold out. It takes no seed,
@@ -85,17 +90,32 @@ func (s *samples) split(share float64) (training, heldOut []int) {
 
 func (s *samples) label(i, column int) float64 { return s.labels[i*s.width+column] }
 
-// pixels writes the batch's images to some of the lanes of dst.
+// pixels writes the batch's images to the first lanes of dst.
 func (s *samples) pixels(dst []float64, lanes int, batch []int) {
-	for lane, i := range batch {
-		coarse := s.coarse[i]
-		for j, fine := range s.fine[i][:len(coarse)] {
-			dst[j*lanes+lane] = float64(uint16(coarse[j])<<8|uint16(fine)) * (1.0 / math.MaxUint16)
+	size, lane := s.layout.Size(), 0
+	const unit = 1.0 / math.MaxUint8
+	// Four images at a time write to neighbouring lanes, which share a cache line.
+	for ; s.fine == nil && lane+4 <= len(batch); lane += 4 {
+		image := func(k int) []uint8 { return s.coarse[batch[lane+k]*size:][:size] }
+		a, b, c, d := image(0), image(1), image(2), image(3)
+		for j := range size {
+			out := (*[4]float64)(dst[j*lanes+lane:])
+			out[0], out[1], out[2], out[3] = float64(a[j])*unit, float64(b[j])*unit, float64(c[j])*unit, float64(d[j])*unit
+		}
+	}
+	fine := s.fine
+	if fine == nil {
+		fine = s.coarse
+	}
+	for ; lane < len(batch); lane++ {
+		first := batch[lane] * size
+		for j := range size {
+			dst[j*lanes+lane] = float64(uint16(s.coarse[first+j])<<8|uint16(fine[first+j])) * (1.0 / math.MaxUint16)
 		}
 	}
 }
 
-// labelRows writes the batch's labels to some of the lanes of dst.
+// labelRows writes the batch's labels to the lanes of dst.
 func (s *samples) labelRows(dst []float64, lanes int, batch []int) {
 	for lane, i := range batch {
 		for column := range s.width {
@@ -118,10 +138,8 @@ func (s *samples) ranges(chosen []int) []data.LabelRange {
 // brightness returns the mean pixel and the greatest, to 8 bits.
 func (s *samples) brightness() (mean float64, peak uint8) {
 	sum := 0
-	for _, pixels := range s.coarse {
-		for _, pixel := range pixels {
-			sum, peak = sum+int(pixel), max(peak, pixel)
-		}
+	for _, pixel := range s.coarse {
+		sum, peak = sum+int(pixel), max(peak, pixel)
 	}
-	return float64(sum) / 255 / float64(s.count*s.layout.Size()), peak
+	return float64(sum) / 255 / float64(len(s.coarse)), peak
 }
