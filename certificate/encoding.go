@@ -38,17 +38,21 @@ const maxIntegerBytes = 1 << 16
 
 // Encode writes a proof in its stored form.
 func Encode(p Proof) []byte {
-	out := append(make([]byte, 0, 8+6*len(p)), Version)
-	out = appendCount(out, len(p))
+	out := Header(len(p))
 	for i := range p {
-		out = appendStep(out, &p[i])
+		out = AppendStep(out, &p[i])
 	}
 	return out
 }
 
+// Header returns the start of an encoded proof of so many steps. With
+// [AppendStep], it lets an engine encode each step as it goes.
+func Header(steps int) []byte { return appendCount([]byte{Version}, steps) }
+
 func appendCount(out []byte, n int) []byte { return binary.AppendUvarint(out, uint64(n)) }
 
-func appendStep(out []byte, s *Step) []byte {
+// AppendStep appends the stored form of a step.
+func AppendStep(out []byte, s *Step) []byte {
 	head := byte(s.Rule)&ruleMask | byte(min(len(s.Refutations), manyRefutations))<<refutationsShift
 	if s.Backward {
 		head |= backwardFlag

@@ -16,7 +16,7 @@ import (
 // that falls short: this many times in all, and to this depth.
 const (
 	wordSplits     = 512
-	rationalSplits = 32
+	rationalSplits = 6
 	extraDepth     = 24
 )
 
@@ -43,8 +43,10 @@ func RefuteExactly(ctx context.Context, q *query.Query, box cells.Box, hints []C
 var errShort = errors.New("the bounds fall short")
 
 func (r *region[N]) owe(step *Step) {
+	r.hints = slices.Clip(r.hints)
 	for i := range step.Refutations {
-		r.pending = append(r.pending, &step.Refutations[i])
+		c := &step.Refutations[i]
+		r.hints, r.pending = append(r.hints, c), append(r.pending, c)
 	}
 }
 
@@ -73,30 +75,21 @@ func closeLeaf(ctx context.Context, r *region[word]) ([]piece, error) {
 	if slices.ContainsFunc(r.pending, hasExactWeight) {
 		slices.Reverse(means)
 	}
+	var err error
 	for _, try := range means {
-		s = search{stuck: r.box}
-		if attempt(try) == nil {
+		s = search{suspects: []cells.Point{r.box.Centre()}}
+		if err = attempt(try); err == nil {
 			return s.pieces, nil
 		} else if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		for _, point := range probes(s.stuck) {
+		for _, point := range s.suspects {
 			if truthAt(r.query, point) == query.True {
 				return nil, fmt.Errorf("the claim is false at %s", describe(point))
 			}
 		}
 	}
-	return nil, fmt.Errorf("%w near %s", errShort, describe(s.stuck.Centre()))
-}
-
-// probes returns a box's centre and its highest corner. A search takes lower
-// halves first, so it sticks at the lower edge of a violation.
-func probes(box cells.Box) []cells.Point {
-	corner := make(cells.Point, len(box))
-	for i, side := range box {
-		corner[i] = side.Hi
-	}
-	return []cells.Point{box.Centre(), corner}
+	return nil, fmt.Errorf("%w near %s", err, describe(s.suspects[0]))
 }
 
 func hasExactWeight(c *Combination) bool {
@@ -120,7 +113,7 @@ func describe(point cells.Point) string {
 type search struct {
 	splits, depth int
 	pieces        []piece
-	stuck         cells.Box // where it gave up
+	suspects      []cells.Point // where it gave up
 }
 
 func halve[N number[N]](s *search, r *region[N], limit int) error {
@@ -130,14 +123,14 @@ func halve[N number[N]](s *search, r *region[N], limit int) error {
 	}
 	input := r.blame(s.depth)
 	if s.splits++; input < 0 || s.splits > limit || s.depth == extraDepth {
-		s.stuck = r.box
+		s.suspects = r.suspects()
 		return errShort
 	}
 	below, above := r.box.Split(input, r.box[input].Middle())
 	halves := []*region[N]{r.narrow(r.algebra, below, Phase{}, false), r.narrow(r.algebra, above, Phase{}, false)}
 	for _, h := range halves {
 		if !h.closed && h.truth() == query.True {
-			s.stuck = h.box
+			s.suspects = h.suspects()
 			return errShort
 		}
 	}
@@ -149,6 +142,29 @@ func halve[N number[N]](s *search, r *region[N], limit int) error {
 	}
 	s.depth--
 	return nil
+}
+
+// maxSuspects limits the points that are tried to explain a failure.
+const maxSuspects = 4
+
+// suspects returns the centre, and the corners that most favour the open atoms.
+// A violation there ends a hopeless leaf early, and with a better message.
+func (r *region[N]) suspects() []cells.Point {
+	points := []cells.Point{r.box.Centre()}
+	for id, live := range r.live() {
+		if f := r.atoms[id]; live && f != nil && r.truths[id] == query.Open && len(points) < maxSuspects {
+			corner := slices.Clone(points[0])
+			for i := range f.len() {
+				if s, coefficient := f.at(i); s != unity && r.owner(s) == nil {
+					if corner[s-1] = r.box[s-1].Lo; coefficient.sign() == r.parts[id].Relation.Sign() {
+						corner[s-1] = r.box[s-1].Hi
+					}
+				}
+			}
+			points = append(points, corner)
+		}
+	}
+	return points
 }
 
 // blame chooses the input to halve, or returns −1 if all are fixed. Each

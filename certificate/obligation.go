@@ -23,13 +23,36 @@ type Obligation struct {
 
 	query *query.Query
 	known map[nn.Element]cells.Interval
+	hints []*Combination
 }
 
 // A piece is a closed region of either kind of number.
 type piece interface{ obligation() *Obligation }
 
 func (r *region[N]) obligation() *Obligation {
-	return &Obligation{r.box, r.phases, r.cases, r.query, r.ranges(Phase{})}
+	return &Obligation{r.box, r.phases, r.cases, r.query, r.ranges(Phase{}), r.hints}
+}
+
+// WithRoom cuts the box into pieces that the checker closes even when each band
+// of a smooth curve is an eighth wider. If it finds none, it leaves the box whole.
+func (o *Obligation) WithRoom(ctx context.Context) []*Obligation {
+	var s search
+	err := attempt(func() error {
+		r := start(newWords(ctx), o.query, o.Box)
+		r.phases, r.cases, r.hints, r.pending, r.roomy = o.Phases, o.Cases, o.hints, slices.Clone(o.hints), true
+		for _, id := range o.Cases {
+			r.held[id] = true
+		}
+		return halve(&s, r.visitGraph(wordConstants(o.query), o.known), wordSplits)
+	})
+	if err != nil {
+		return []*Obligation{o}
+	}
+	var parts []*Obligation
+	for _, p := range s.pieces {
+		parts = append(parts, p.obligation())
+	}
+	return parts
 }
 
 // Ranges holds what the checker derives about an obligation's points. It leaves

@@ -24,7 +24,8 @@ type region[N number[N]] struct {
 	phases   []Phase
 	cases    []query.PartID
 	pinned   map[nn.Element]bool // ReLUs that the proof names, kept even if linear
-	backward bool
+	backward bool                // ranges get backward passes too
+	roomy    bool                // smooth bands are made wider than they need be
 
 	inputs  []relaxation[N]
 	neurons []*neuron[N] // in the graph's order
@@ -32,7 +33,8 @@ type region[N number[N]] struct {
 	atoms   []form[N]    // by part; nil if not needed, or if it may be undefined
 	partial bool         // a needed atom may be undefined
 
-	pending []*Combination // the refutations that haven't succeeded yet
+	hints   []*Combination // the refutations of its step and those above
+	pending []*Combination // those of them that haven't succeeded yet
 
 	parent *region[N]
 	folded []*neuron[N] // linear here but not in the parent; only their ranges are kept
@@ -87,7 +89,10 @@ func (r *region[N]) activate(element nn.Element, f curve, argument form[N], with
 	constant := !varies(argument)
 	slope, rest, image := r.band(f, within, constant)
 	n.slope = slope
-	if n.centre, n.radius = rest.ball(); !constant && n.radius.sign() > 0 {
+	if n.centre, n.radius = rest.ball(); r.roomy && f != relu {
+		n.radius = n.radius.add(n.radius.shift(-3), up)
+	}
+	if !constant && n.radius.sign() > 0 {
 		r.owners = append(r.owners, n)
 		n.symbol = symbol(len(r.inputs) + len(r.owners))
 	}
@@ -163,7 +168,7 @@ func (r *region[N]) ranges(p Phase) map[nn.Element]cells.Interval {
 func inherit[M number[M], N number[N]](a *algebra[M], r *region[N], box cells.Box, backward bool) *region[M] {
 	return &region[M]{
 		algebra: a, logic: r.clone(), query: r.query, box: box, phases: r.phases, cases: r.cases,
-		pinned: r.pinned, backward: backward, pending: slices.Clone(r.pending),
+		pinned: r.pinned, backward: backward, roomy: r.roomy, hints: r.hints, pending: slices.Clone(r.pending),
 	}
 }
 

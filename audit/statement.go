@@ -1,0 +1,87 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"proofmap/cells"
+	"proofmap/nn"
+	"proofmap/results"
+	"proofmap/spec"
+)
+
+// A Statement is what a run is about, as its inputs and overrides say.
+type Statement struct {
+	Kind       results.Kind      `json:"kind"`
+	Property   string            `json:"property"`
+	Assumption string            `json:"assumption,omitempty"`
+	Constants  []string          `json:"constants,omitempty"` // the lets that are plain numbers
+	Ranges     []string          `json:"ranges,omitempty"`
+	Overrides  []string          `json:"overrides,omitempty"`
+	Options    map[string]string `json:"options,omitempty"`
+	Inputs     []results.Input   `json:"inputs"` // hashed as found
+}
+
+func (t *Statement) describeSpec(s *spec.Spec) {
+	t.Assumption = s.Assumption
+	varying := s.Graph.Varying()
+	for _, let := range s.Values {
+		switch node := &s.Graph.Nodes[let.Node]; {
+		case node.Size != 1 || varying[let.Node]:
+		case node.Op == nn.Const:
+			t.Constants = append(t.Constants, let.Name+" = "+cells.FormatNumber(node.Rat(0)))
+		default:
+			value := nn.Evaluate(s.Graph, nil, let.Node)[0][0]
+			t.Constants = append(t.Constants, let.Name+" ≈ "+strconv.FormatFloat(value, 'g', 12, 64))
+		}
+	}
+	for _, axis := range s.Grid.Axes {
+		text := fmt.Sprintf("%s in [%s, %s]", axis.Name, cells.FormatNumber(axis.Range.Lo), cells.FormatNumber(axis.Range.Hi))
+		if axis.Values != nil {
+			values := make([]string, len(axis.Values))
+			for i, x := range axis.Values {
+				values[i] = cells.FormatNumber(x)
+			}
+			text = fmt.Sprintf("%s in {%s}", axis.Name, strings.Join(values, ", "))
+		} else if axis.Cells > 1 {
+			text += fmt.Sprintf(", %d cells", axis.Cells)
+		}
+		t.Ranges = append(t.Ranges, text)
+	}
+}
+
+// maxListed limits the lines under one heading. The JSON has them all.
+const maxListed = 20
+
+func (t *Statement) String() string {
+	var options, files []string
+	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
+		options = append(options, name+"="+t.Options[name])
+	}
+	for _, input := range t.Inputs {
+		files = append(files, input.SHA256+"  "+input.Name)
+	}
+	return section("claim", t.Property) + section("assuming", t.Assumption) + section("where", t.Constants...) +
+		section("over", t.Ranges...) + section("overrides", t.Overrides...) + section("options", options...) +
+		section("sha256", files...)
+}
+
+// section lists lines beside a heading. A run may be a stranger's, so its text
+// gets no control over the terminal.
+func section(heading string, lines ...string) string {
+	if len(lines) > maxListed {
+		lines = append(slices.Clip(lines[:maxListed]), fmt.Sprintf("and %d more", len(lines)-maxListed))
+	}
+	var out strings.Builder
+	for _, line := range lines {
+		if words := strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) }); len(words) > 0 {
+			fmt.Fprintf(&out, "%-10s %s\n", heading, strings.Join(words, " "))
+			heading = ""
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,80 @@
+package certificate
+
+import (
+	"bytes"
+	"math"
+	"math/big"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"proofmap/nn"
+)
+
+func everyFeature() Proof {
+	first, second := nn.Element{Node: 3, Index: 700}, nn.Element{Node: 3, Index: 2}
+	return Proof{
+		{Rule: SplitInput, Input: 300, At: -0.1, Backward: true},
+		{Rule: SplitNeuron, Neuron: first, Refutations: make([]Combination, 40)},
+		{Rule: SplitCase, Case: 5},
+		{Refutations: []Combination{{
+			Atoms:  []AtomWeight{{1, Weight{Value: 1}}, {2, Weight{Exact: big.NewRat(1, 3)}}},
+			Cuts:   []Cut{{first, Weight{Value: -0.5}, Weight{Exact: big.NewRat(-7, 2)}}, {Neuron: second}},
+			Slopes: []NeuronWeight{{second, Weight{Value: 5.0 / 128}}, {first, Weight{Value: math.SmallestNonzeroFloat64}}},
+		}}},
+	}
+}
+
+var sameRat = cmp.Comparer(func(a, b *big.Rat) bool { return a == b || (a != nil && b != nil && a.Cmp(b) == 0) })
+
+func TestDecodeUndoesEncode(t *testing.T) {
+	got, err := Decode(Encode(everyFeature()))
+	if difference := cmp.Diff(everyFeature(), got, sameRat); err != nil || difference != "" {
+		t.Fatal(err, difference)
+	}
+}
+
+func TestSlopesTakeTwoBytes(t *testing.T) {
+	var c Combination
+	for i := range int32(100) {
+		c.Slopes = append(c.Slopes, NeuronWeight{nn.Element{Node: 9, Index: 7 * i}, Weight{Value: float64(i) / 128}})
+	}
+	if size := len(Encode(Proof{{Refutations: []Combination{c}}})); size > 210 {
+		t.Errorf("100 slopes take %d bytes", size)
+	}
+}
+
+func TestDecodeRefusesDamage(t *testing.T) {
+	whole := Encode(everyFeature())
+	for size := range whole {
+		if _, err := Decode(whole[:size]); err == nil {
+			t.Errorf("the first %d bytes are accepted", size)
+		}
+	}
+	for cause, encoded := range map[string][]byte{
+		"bytes follow":     append(bytes.Clone(whole), 0),
+		"format version 2": append([]byte{Version + 1}, whole[1:]...),
+		"ends too soon":    Header(1 << 30),
+		"out of range":     Header(-1),
+		"not finite":       Encode(Proof{{Rule: SplitInput, At: math.NaN()}}),
+		"denominator is 0": {Version, 1, 1 << refutationsShift, 1, 0, tagFraction, 1, 1, 0, 0, 0},
+		"too long":         {Version, 1, 1 << refutationsShift, 1, 0, tagFraction, 0xff, 0xff, 0x7f},
+	} {
+		if _, err := Decode(encoded); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %q", err, cause)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(Encode(everyFeature()))
+	f.Fuzz(func(t *testing.T, encoded []byte) {
+		if proof, err := Decode(encoded); err == nil {
+			again, err := Decode(Encode(proof))
+			if difference := cmp.Diff(proof, again, sameRat); err != nil || difference != "" {
+				t.Fatal(err, difference)
+			}
+		}
+	})
+}

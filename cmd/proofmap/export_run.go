@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"proofmap/audit"
+	"proofmap/backends"
+	"proofmap/backends/smt"
+	"proofmap/cells"
+	"proofmap/runner"
+)
+
+// exportRun writes the leaves of a run's proofs as scripts.
+func exportRun(cmd *cobra.Command, dir, out string, format smt.Format, selection *cells.Selection, cores backends.Cores, asJSON bool) error {
+	subject, err := audit.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer subject.Close()
+	ids, err := selection.Of(subject.Tasks)
+	if err != nil {
+		return err
+	}
+	bar := newProgress("export")
+	files, err := subject.Export(cmd.Context(), runner.Pool{Cores: cores, Progress: bar.update}, ids, format, out)
+	if bar.finish(); err != nil {
+		return err
+	}
+	index := filepath.Join(out, audit.IndexFile)
+	if asJSON {
+		return printJSON(cmd, map[string]any{"files": files, "index": index})
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote %d leaf obligations, listed in %s; the answer to each must be unsat\n", files, index)
+	return err
+}
