@@ -151,6 +151,9 @@ func (p *Problem) finding(ctx context.Context, run *results.Run, id cells.ID, sc
 		if f.Epsilon, r = known(epsilon), p.closedReach(c); f.Epsilon != nil {
 			f.Rival = p.linear[worst.loser].Name
 		}
+		if epsilon >= 0 && summary.Verdict == query.Violated {
+			f.witness = p.corner(worst, c.region).Floats()
+		}
 	} else {
 		r = p.searchReach(ctx, id, summary.Verdict, chain)
 	}
@@ -161,7 +164,7 @@ func (p *Problem) finding(ctx context.Context, run *results.Run, id cells.ID, sc
 			satisfied++
 		}
 	}
-	if f.Share = float64(satisfied) / float64(len(c.region.rows)); summary.Verdict != query.Violated {
+	if f.Share = float64(satisfied) / float64(len(c.region.rows)); summary.Verdict != query.Violated || f.witness != nil {
 		return f, nil
 	}
 	record, err := run.Record(id)

@@ -85,13 +85,9 @@ func (it *item) checkKeys(example string, known ...string) error {
 		return it.errorf("%s must be a map, such as %s", it.key, example)
 	}
 	for _, child := range it.children {
-		if slices.Contains(known, child.key) {
-			continue
+		if !slices.Contains(known, child.key) {
+			return child.errorf("unknown key %q in %s; the keys are %s", child.key, it.key, listed(known))
 		}
-		if key, rest, found := strings.Cut(child.key, ":"); found {
-			return child.errorf("YAML needs a space after a colon: write %s: %s", key, rest)
-		}
-		return child.errorf("unknown key %q in %s; the keys are %s", child.key, it.key, listed(known))
 	}
 	return nil
 }

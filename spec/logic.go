@@ -67,7 +67,7 @@ func (c *compiler) spendAtoms(n int) error {
 }
 
 func (c *compiler) comparison(op syntax.Token, a, b value) (*query.Formula, error) {
-	if b.kind == winner {
+	if a.kind != winner && b.kind == winner {
 		a, b = b, a
 	}
 	if a.kind == winner && (op == syntax.EQL || op == syntax.NEQ) {
