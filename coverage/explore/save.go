@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
 
 	"proofmap/coverage"
 	"proofmap/coverage/feed"
+	"proofmap/data"
 	"proofmap/results"
 )
 
@@ -46,7 +48,12 @@ func (r *Recorder) Add(f *Finding) error {
 	}
 	layout := r.Seeds.Format().Layout
 	seed, found := layout.Image(f.Seed.Image), layout.Image(f.Found.Image)
-	if err := cmp.Or(coverage.SavePNG(r.Dir, record.SeedImage, seed), coverage.SavePNG(r.Dir, record.Image, found)); err != nil {
+	// A spec can name the array as a tensor, and so prove things around the seed.
+	array := func(w io.Writer) error { return data.WriteArray(w, layout.Shape(), f.Seed.Image) }
+	err := cmp.Or(
+		coverage.SavePNG(r.Dir, record.Image, found), coverage.SavePNG(r.Dir, record.SeedImage, seed),
+		results.WriteFile(r.Dir, fmt.Sprintf("seeds/%d.npy", record.Seed), array))
+	if err != nil {
 		return err
 	}
 	r.sheet.Add(seed, found, [...]string{
