@@ -14,7 +14,7 @@ import (
 )
 
 // Load reads an NNet file if the name ends in .nnet, and otherwise an ONNX file.
-// Either may be gzipped. Normalize says whether to apply an NNet header's
+// Either may be gzipped. The last argument says whether to apply an NNet header's
 // normalisation; nil means that the user didn't choose.
 func Load(files *inputs.Set, name string, normalize *bool) (*nn.Model, error) {
 	content, err := files.Read(name)

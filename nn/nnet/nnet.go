@@ -23,9 +23,9 @@ type header struct {
 	lo, hi, means, ranges []float64
 }
 
-// Parse reads a file's content; path is for messages. If normalize is true, the
+// Parse reads a file's content; path is for messages. With the flag true, the
 // model clips its inputs to the header's limits, normalises them, and scales its
-// outputs back. It may be nil if the header's means are 0 and its ranges 1.
+// outputs back. The flag may be nil if the header's means are 0 and its ranges 1.
 func Parse(path string, content []byte, normalize *bool) (*nn.Model, error) {
 	text, err := inputs.Text(content)
 	if err != nil {

@@ -162,8 +162,8 @@ func (c *call) inheritedChannel(from tensor, to nn.Shape) int {
 	if len(to) == len(from.shape) && c.source.OpType != "Reshape" && c.source.OpType != "Flatten" {
 		return from.channel
 	}
-	for axis := len(to) - 1; axis >= 0; axis-- {
-		if to[axis] == from.shape[from.channel] && to[axis:].Size() == from.shape[from.channel:].Size() {
+	for axis, extent := range slices.Backward(to) {
+		if extent == from.shape[from.channel] && to[axis:].Size() == from.shape[from.channel:].Size() {
 			return axis
 		}
 	}
