@@ -1,0 +1,189 @@
+package offline
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"proofmap/backends/smt"
+	"proofmap/backends/vnntool"
+	"proofmap/cells"
+	"proofmap/inputs"
+	"proofmap/query"
+	"proofmap/results"
+	"proofmap/runner"
+	"proofmap/smtlib/vnnlib"
+)
+
+// An Export says what to write, and where. Each of its methods fills the folder,
+// or on failure leaves it empty.
+type Export struct {
+	Dir     string // new or empty, or "" for a new one under runs/
+	Problem results.Problem
+	Inputs  []inputs.File
+	Claim   string // for the files' headers
+	Cells   iter.Seq[cells.ID]
+	Pool    runner.Pool
+
+	mu       sync.Mutex
+	written  []string
+	manifest Manifest
+}
+
+// SMT writes a script for each task, or for each piece of it where the encoding
+// must split a box to be provable.
+func (e *Export) SMT(ctx context.Context, tasks query.Problem, format smt.Format) (*Manifest, error) {
+	for id := range e.Cells {
+		if err := format.Check(tasks.Task(id).Query); err != nil {
+			return nil, err
+		}
+		break // the others are checked as they are written
+	}
+	e.manifest.Dialect = format.Dialect.String()
+	return e.run(ctx, func(ctx context.Context, id cells.ID) error {
+		task := tasks.Task(id)
+		pieces := format.Pieces(ctx, task)
+		for i := 0; i < len(pieces) && ctx.Err() == nil; i++ {
+			name, title := e.stem(id), fmt.Sprint("cell ", id)
+			if len(pieces) > 1 {
+				name, title = fmt.Sprintf("%s-%03d", name, i+1), fmt.Sprintf("%s, piece %d of %d", title, i+1, len(pieces))
+			}
+			task.Box = pieces[i]
+			file := File{Name: name + ".smt2", Cell: id, Encoding: format.For(task.Query).Encoding.String()}
+			write := func(w io.Writer) error { return format.Question(task).Write(w, title+"\n"+e.Claim) }
+			if err := e.question(file, task.Box, write); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+const vnnlibMeaning = `Written by proofmap. The network's constants are rounded to float32, and its
+outputs are the differences that the property compares with 0.
+unsat: the property holds at every point of the box that meets its assumptions.
+sat: the printed point is a candidate, to be confirmed by proofmap import.`
+
+// VNNLIB writes the composed graph as an ONNX file, a query for each task, and
+// the list of instances with a time limit for each.
+func (e *Export) VNNLIB(ctx context.Context, tasks query.Problem, limit time.Duration) (*Manifest, error) {
+	e.manifest.Dialect = vnntool.Dialect
+	var shared *query.Query
+	writeShared := sync.OnceValue(func() error { return e.network(NetworkFile, shared) })
+	for id := range e.Cells {
+		shared = tasks.Task(id).Query
+		break
+	}
+	writeQuery := func(_ context.Context, id cells.ID) (err error) {
+		task, file := tasks.Task(id), File{Name: e.stem(id) + ".vnnlib", Cell: id, Network: NetworkFile}
+		if task.Query == shared {
+			err = writeShared()
+		} else {
+			file.Network = e.stem(id) + ".onnx"
+			err = e.network(file.Network, task.Query)
+		}
+		if err != nil {
+			return err
+		}
+		header := fmt.Sprintf("cell %d\n%s\n\n%s", id, e.Claim, vnnlibMeaning)
+		return e.question(file, task.Box, func(w io.Writer) error { return vnnlib.Write(w, task, header) })
+	}
+	return e.run(ctx, writeQuery, func() error {
+		return e.write(InstancesFile, func(w io.Writer) error {
+			rows := make([][]string, len(e.manifest.Files))
+			for i, file := range e.manifest.Files {
+				rows[i] = []string{file.Network, file.Name, strconv.FormatFloat(limit.Seconds(), 'f', -1, 64)}
+			}
+			return csv.NewWriter(w).WriteAll(rows)
+		})
+	})
+}
+
+func (e *Export) network(name string, q *query.Query) error {
+	content, err := vnntool.Network(q)
+	if err != nil {
+		return err
+	}
+	return e.copy(name, content)
+}
+
+// stem has enough zeros for the names to sort in cell order.
+func (e *Export) stem(id cells.ID) string {
+	return fmt.Sprintf("cell-%0*d", len(strconv.Itoa(e.Problem.Tasks-1)), id)
+}
+
+func (e *Export) question(file File, box cells.Box, write func(io.Writer) error) error {
+	file.setBox(box)
+	e.mu.Lock()
+	e.manifest.Files = append(e.manifest.Files, file)
+	e.mu.Unlock()
+	return e.write(file.Name, write)
+}
+
+func (e *Export) write(name string, write func(io.Writer) error) error {
+	e.mu.Lock()
+	e.written = append(e.written, name)
+	e.mu.Unlock()
+	return results.WriteFile(e.Dir, name, write)
+}
+
+func (e *Export) copy(name string, content []byte) error {
+	return e.write(name, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// run writes each cell's files, then any lists of them, and last the manifest.
+func (e *Export) run(ctx context.Context, cell func(context.Context, cells.ID) error, lists ...func() error) (_ *Manifest, err error) {
+	if e.Dir, err = results.EmptyDir(e.Dir, "export"); err != nil {
+		return nil, err
+	}
+	m := &e.manifest
+	m.Format, m.Source, m.Files = Format, results.NewManifest(e.Problem, e.Inputs), []File{}
+	// Only one process can make this folder, so two can't mix their files.
+	if err := os.Mkdir(filepath.Join(e.Dir, results.InputsDir), 0o777); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			e.undo()
+		}
+	}()
+	if err := e.Pool.Each(ctx, e.Cells, cell); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(m.Files, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
+	for _, list := range lists {
+		if err := list(); err != nil {
+			return nil, err
+		}
+	}
+	for i, input := range e.Inputs {
+		if err := e.copy(filepath.Join(results.InputsDir, m.Source.Inputs[i].Copy), input.Data); err != nil {
+			return nil, err
+		}
+	}
+	return m, e.write(ManifestFile, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", " ")
+		return encoder.Encode(m)
+	})
+}
+
+func (e *Export) undo() {
+	for _, name := range e.written {
+		_ = os.Remove(filepath.Join(e.Dir, name))
+	}
+	_ = os.RemoveAll(filepath.Join(e.Dir, results.InputsDir))
+}

@@ -1,0 +1,170 @@
+package offline
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"proofmap/backends/smt"
+	"proofmap/backends/vnntool"
+	"proofmap/cells"
+	"proofmap/encoder"
+	"proofmap/inputs"
+	"proofmap/query"
+	"proofmap/runner"
+)
+
+// replyExtensions leaves out such files as a solver's stderr or its timing.
+var replyExtensions = [...]string{".out", ".txt", ".result", ".res", ".reply", ".log", ".stdout"}
+
+// Replies answers tasks from saved replies. The reply to
+// cell-130.smt2 is cell-130.out, or any name such as cell-130.smt2.z3.txt.
+type Replies struct {
+	name, dir string
+	vnnlib    bool
+	premises  runner.Decider
+	questions map[cells.ID][]File
+	replies   map[string][]string // by their question's stem
+
+	mu           sync.Mutex
+	contradicted []string
+}
+
+// OpenReplies finds the replies in dir to an export of tasks. The solver's name
+// goes into the answers. An assumption was part of each question, so premises
+// decides whether any point of a cell meets it.
+func OpenReplies(m *Manifest, tasks query.Problem, dir, name string, premises runner.Decider) (*Replies, error) {
+	r := &Replies{
+		name: name, dir: dir, vnnlib: m.Dialect == vnntool.Dialect, premises: premises,
+		questions: map[cells.ID][]File{}, replies: map[string][]string{},
+	}
+	if !r.vnnlib && new(encoder.Dialect).Set(m.Dialect) != nil {
+		return nil, fmt.Errorf("%s names the unknown dialect %q", ManifestFile, m.Dialect)
+	}
+	for _, file := range m.Files {
+		if _, repeated := r.replies[stemOf(file.Name)]; repeated || file.Cell < 0 || int(file.Cell) >= tasks.Len() {
+			return nil, fmt.Errorf("%s was changed: it lists %s twice, or for no cell of the problem", ManifestFile, file.Name)
+		}
+		r.questions[file.Cell], r.replies[stemOf(file.Name)] = append(r.questions[file.Cell], file), nil
+	}
+	for id, files := range r.questions {
+		pieces := make([]cells.Box, len(files))
+		for i := range files {
+			pieces[i] = files[i].box()
+		}
+		if !smt.Covers(tasks.Task(id).Box, pieces) {
+			return nil, fmt.Errorf("%s was changed: the files of cell %d don't cover it", ManifestFile, id)
+		}
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		stem := stemOf(entry.Name())
+		if found, asked := r.replies[stem]; asked && slices.Contains(replyExtensions[:], strings.ToLower(filepath.Ext(entry.Name()))) {
+			r.replies[stem] = append(found, entry.Name())
+		}
+	}
+	return r, err
+}
+
+func stemOf(name string) string {
+	stem, _, _ := strings.Cut(name, ".")
+	return stem
+}
+
+// Cells returns the cells that were exported, in order.
+func (r *Replies) Cells() []cells.ID { return slices.Sorted(maps.Keys(r.questions)) }
+
+// Missing returns the number of questions that have no reply.
+func (r *Replies) Missing() (count int) {
+	for _, found := range r.replies {
+		if len(found) == 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// Contradicted returns the replies so far that say unsat of a box in which
+// another reply's counterexample was confirmed.
+func (r *Replies) Contradicted() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Sorted(slices.Values(r.contradicted))
+}
+
+// Decide answers an exported task. One confirmed counterexample violates a cell,
+// and a proof needs unsat for every piece.
+func (r *Replies) Decide(ctx context.Context, task query.Task) query.Answer {
+	answer := r.combine(ctx, task)
+	if answer.Verdict != query.Proved || task.Query.Premise == nil {
+		return answer
+	}
+	// Unsat also comes of a cell in which no point meets the assumption.
+	premise := r.premises.Decide(ctx, task.Premise())
+	switch premise.Verdict {
+	case query.Violated:
+		answer.Witness, answer.Attempts = premise.Witness, append(premise.Attempts, answer.Attempts...)
+		return answer
+	case query.Proved:
+		premise.Verdict = query.Excluded
+	default:
+		premise.Reason = "no point violates the property, but whether any meets the assumption is unknown: " + premise.Reason
+	}
+	premise.Attempts = append(answer.Attempts, premise.Attempts...)
+	return premise
+}
+
+func (r *Replies) combine(ctx context.Context, task query.Task) query.Answer {
+	files := r.questions[task.ID]
+	if len(files) == 0 {
+		return query.Undecided("it wasn't exported")
+	}
+	answer := query.Answer{Verdict: query.Proved}
+	unsat := map[string]cells.Box{}
+	for _, file := range files {
+		task.Box = file.box()
+		piece := query.Undecided("no reply to " + file.Name)
+		for _, name := range r.replies[stemOf(file.Name)] {
+			reply := r.read(ctx, name, task)
+			if reply.Verdict == query.Proved {
+				unsat[name] = task.Box
+			}
+			if piece.Verdict == query.Unknown || reply.Verdict == query.Violated {
+				piece = reply
+			}
+		}
+		if answer.Verdict == query.Proved || piece.Verdict == query.Violated {
+			answer = piece
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for name, box := range unsat {
+		if answer.Verdict == query.Violated && box.Contains(answer.Witness) {
+			r.contradicted = append(r.contradicted, name)
+		}
+	}
+	answer.Attempts = []query.Attempt{{Backend: r.name, Encoding: files[0].Encoding, Reason: answer.Reason}}
+	return answer
+}
+
+func (r *Replies) read(ctx context.Context, name string, task query.Task) (answer query.Answer) {
+	content, err := inputs.Open(r.dir).Read(name)
+	switch {
+	case err != nil:
+		return query.Undecided(err.Error())
+	case r.vnnlib:
+		answer = vnntool.ReadResult(content).Answer(ctx, task)
+	default:
+		answer = smt.ReadReply(content).Answer(task)
+	}
+	if answer.Verdict == query.Unknown && answer.Reason != query.ReasonTimeout {
+		answer.Reason = name + ": " + answer.Reason
+	}
+	return answer
+}
