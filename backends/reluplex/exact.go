@@ -1,0 +1,207 @@
+package reluplex
+
+import (
+	"cmp"
+	"errors"
+	"math/big"
+	"slices"
+
+	"proofmap/backends"
+	"proofmap/cells"
+	"proofmap/certificate"
+	"proofmap/nn"
+)
+
+// The rational replay takes a region that floating point can't decide, and poses
+// its program again, exactly, from the graph. A pair keeps only f ≥ 0 and f ≥ b,
+// which need no range. If the program has a solution that is no violation, some
+// pair is broken there, and the search splits it.
+
+var errUnconfirmed = errors.New("a tie depends on an irrational constant")
+
+// A replay is one region's program in rationals.
+type replay struct {
+	*worker
+	program rationalProgram
+	box     cells.Box
+	stable  map[nn.Element]bool // whether each is active
+	split   map[nn.Element]bool
+	guess   []*big.Rat // if set, the inputs' variables at a point whose phases all pairs take
+
+	rows   map[nn.Element]rationalRow
+	pairs  []rationalPair
+	slacks []int // of the goal's atoms
+	size   int   // entries in rows
+	err    error
+}
+
+// A rationalPair holds a pair's variables.
+type rationalPair struct {
+	neuron          nn.Element
+	output, deficit int
+	phase           int // minus whichever of those a split holds at 0; 0 without one
+}
+
+// decideExactly closes a region, or chooses how to split it, or stops the search.
+func (w *worker) decideExactly(n *region) {
+	// With the phases of the relaxation's point the program is small, and it has a
+	// solution if the violation is only too thin for floats.
+	for _, guess := range [][]float64{w.point(), nil} {
+		r := w.newReplay(n, guess)
+		numbers, feasible, err := r.program.solve(w.ctx)
+		switch {
+		case r.err != nil || err != nil:
+			w.stop(cmp.Or(r.err, err))
+			return
+		case feasible && r.violates(numbers):
+			return
+		case guess != nil:
+		case !feasible:
+			n.proof = leaf(r.combination(n.goal, numbers))
+			n.proof.exact = true
+		default:
+			n.proof = r.chooseSplit(n.goal, numbers)
+		}
+	}
+}
+
+func (w *worker) newReplay(n *region, guess []float64) *replay {
+	r := &replay{
+		worker: w, box: slices.Clone(w.task.Box),
+		stable: map[nn.Element]bool{}, split: map[nn.Element]bool{}, rows: map[nn.Element]rationalRow{},
+	}
+	for ancestor := n; ancestor != nil; ancestor = ancestor.parent {
+		for _, p := range ancestor.settled {
+			r.stable[p.neuron] = p.active
+		}
+		if ancestor.split != nil {
+			r.split[ancestor.split.neuron] = ancestor.split.active
+		}
+	}
+	// Variable i is the distance of free input i from its lower end.
+	for i, input := range w.free {
+		side := &r.box[input]
+		if n.box[i].Lo != w.inputs[input].Lo {
+			side.Lo = rational(n.box[i].Lo)
+		}
+		if n.box[i].Hi != w.inputs[input].Hi {
+			side.Hi = rational(n.box[i].Hi)
+		}
+		if r.program.variable(nil); guess != nil {
+			r.guess = append(r.guess, new(big.Rat).Sub(side.Clamp(rational(guess[input])), side.Lo))
+		}
+	}
+	for i, input := range w.free {
+		room := rationalConstant(new(big.Rat).Sub(r.box[input].Hi, r.box[input].Lo))
+		room[i] = rational(-1)
+		r.program.variable(room)
+	}
+	for ancestor := n; ancestor != nil; ancestor = ancestor.parent {
+		if ancestor.split != nil {
+			r.row(ancestor.split.neuron)
+		}
+	}
+	for _, id := range n.goal.atoms {
+		atom := w.condition[id]
+		slack := rationalRow{}.add(rational(float64(atom.Relation.Sign())), r.row(atom.Value))
+		if atom.Relation.Strict() {
+			slack[deltaTerm] = rational(-1)
+		}
+		r.slacks = append(r.slacks, r.program.variable(slack))
+	}
+	return r
+}
+
+// relu returns the output of a neuron whose argument is b.
+func (r *replay) relu(neuron nn.Element, argument func() rationalRow) rationalRow {
+	splitActive, split := r.split[neuron]
+	active, stable := r.stable[neuron]
+	if stable && !split && !active {
+		return rationalRow{}
+	}
+	b := argument()
+	switch {
+	case stable && !split:
+		return b
+	case b.isConstant() && !split:
+		active = b.sign() > 0
+	case r.guess != nil:
+		value := new(big.Rat).Set(b.at(constantTerm))
+		for i, x := range r.guess {
+			value.Add(value, new(big.Rat).Mul(b.at(i), x))
+		}
+		active = splitActive || (!split && value.Sign() > 0)
+		r.program.variable(rationalRow{}.add(rational(2*step(active)-1), b))
+	default:
+		p := rationalPair{neuron: neuron, output: r.program.variable(nil)}
+		f := rationalRow{p.output: rational(1)}
+		deficit := rationalRow{p.output: rational(1)}.add(rational(-1), b)
+		p.deficit = r.program.variable(deficit)
+		if splitActive {
+			p.phase = r.program.variable(rationalRow{}.add(rational(-1), deficit))
+		} else if split {
+			p.phase = r.program.variable(rationalRow{}.add(rational(-1), f))
+		}
+		r.pairs = append(r.pairs, p)
+		return f
+	}
+	if active {
+		return b
+	}
+	return rationalRow{}
+}
+
+// violates reports whether a solution is a violation, and if so ends the search.
+func (r *replay) violates(values []*big.Rat) bool {
+	point := make(cells.Point, len(r.box))
+	for i, side := range r.box {
+		point[i] = side.Lo
+	}
+	for i, input := range r.free {
+		point[input] = new(big.Rat).Add(point[input], values[i])
+	}
+	if backends.Confirm(r.task, point) != nil {
+		return false
+	}
+	if rounder, ok := backends.Witness(r.task, point.Floats()); ok {
+		point = rounder
+	}
+	r.stop(violation{point})
+	return true
+}
+
+// chooseSplit picks what keeps a solution from being a violation.
+func (r *replay) chooseSplit(g goal, values []*big.Rat) *proof {
+	for _, p := range r.pairs {
+		if values[p.output].Sign() > 0 && values[p.deficit].Sign() > 0 {
+			return splitNeuron(p.neuron)
+		}
+	}
+	if len(g.choices) > 0 {
+		return r.splitCase(g.choices[0])
+	}
+	r.stop(errUnconfirmed)
+	return nil
+}
+
+// combination writes multipliers for a certificate. Each pair's become one cut,
+// which cancels its output whatever range the checker finds for it.
+func (r *replay) combination(g goal, weights []*big.Rat) (c certificate.Combination) {
+	for i, id := range g.atoms {
+		if w := weights[r.slacks[i]]; w.Sign() != 0 {
+			c.Atoms = append(c.Atoms, certificate.AtomWeight{Atom: id, Weight: certificate.Weight{Exact: w}})
+		}
+	}
+	for _, p := range r.pairs {
+		argument, output := new(big.Rat).Set(weights[p.deficit]), new(big.Rat).Neg(weights[p.output])
+		if active, split := r.split[p.neuron]; active {
+			argument.Sub(argument, weights[p.phase])
+		} else if split {
+			output.Add(output, weights[p.phase])
+		}
+		if output.Sub(output, argument); argument.Sign() != 0 || output.Sign() != 0 {
+			c.Cuts = append(c.Cuts, certificate.Cut{Neuron: p.neuron, Argument: certificate.Weight{Exact: argument}, Output: certificate.Weight{Exact: output}})
+		}
+	}
+	return c
+}

@@ -1,0 +1,109 @@
+package reluplex
+
+import (
+	"slices"
+
+	"proofmap/bounds"
+	"proofmap/certificate"
+	"proofmap/query"
+)
+
+// A region is a node of the search: a part of the box, some phases and a goal.
+type region struct {
+	parent *region
+	box    []bounds.Interval // of the free inputs
+	split  *phase            // imposed here
+	goal   goal
+
+	system  *system // nil while it isn't kept; see [worker.build]
+	settled []phase // its system's, which outlive it
+	held    int     // bytes of the systems that its ancestors keep
+	cuts    int     // splits of inputs above it
+
+	proof   *proof  // its first step, once it has been examined
+	promise float64 // minus the most by which an atom failed at the last point tried
+}
+
+// A proof is a step, and the proofs of its parts.
+type proof struct {
+	certificate.Step
+	parts []*proof
+	exact bool // it is a leaf that rests on rationals
+}
+
+func leaf(refutations ...certificate.Combination) *proof {
+	return &proof{Step: certificate.Step{Refutations: refutations}}
+}
+
+// walk visits the steps in pre-order, for as long as yield says so.
+func (p *proof) walk(yield func(*proof) bool) bool {
+	return yield(p) && !slices.ContainsFunc(p.parts, func(part *proof) bool { return !part.walk(yield) })
+}
+
+// some reports whether any step passes a test.
+func (p *proof) some(test func(*proof) bool) bool {
+	return !p.walk(func(step *proof) bool { return !test(step) })
+}
+
+// divide returns the parts into which a step cuts the region.
+func (w *worker) divide(n *region, step *certificate.Step) []*region {
+	part := func() *region { return &region{parent: n, box: n.box, goal: n.goal, cuts: n.cuts} }
+	if step.Rule == certificate.SplitCase {
+		var parts []*region
+		for i, arg := range w.condition[step.Case].Args {
+			parts = append(parts, part())
+			parts[i].goal = n.goal.assume(w.condition, step.Case, arg)
+		}
+		return parts
+	}
+	below, above := part(), part()
+	if step.Rule == certificate.SplitNeuron {
+		below.split, above.split = &phase{step.Neuron, false}, &phase{step.Neuron, true}
+	} else {
+		i, _ := slices.BinarySearch(w.free, step.Input)
+		below.box, above.box = slices.Clone(n.box), slices.Clone(n.box)
+		below.box[i].Hi, above.box[i].Lo = step.At, step.At
+		below.cuts++
+		above.cuts++
+	}
+	return []*region{below, above}
+}
+
+// build gives a region its system, from that of the nearest ancestor that has one.
+func (w *worker) build(n *region) {
+	if n.system != nil {
+		return
+	}
+	if n.parent.system == nil {
+		w.build(n.parent)
+		defer w.release(n.parent)
+	}
+	if n.system = new(system); len(w.spare) > 0 {
+		n.system, w.spare = w.spare[len(w.spare)-1], w.spare[:len(w.spare)-1]
+	}
+	w.atoms = n.goal.appendAtoms(w.atoms[:0], w.condition)
+	n.system.refine(n.parent.system, n.box, n.split, w.atoms, &w.tightener, &w.scratch)
+	n.settled = n.system.settled
+}
+
+// maxSpare is how many released systems a worker keeps for their memory.
+const maxSpare = 8
+
+// release takes back a region's system. The whole box keeps its own.
+func (w *worker) release(n *region) {
+	if n.system == nil || n.parent == nil {
+		return
+	}
+	if len(w.spare) < maxSpare {
+		w.spare = append(w.spare, n.system)
+	}
+	n.system = nil
+}
+
+// gained returns the parts that must hold in the region, and need not in its parent.
+func (n *region) gained() []query.PartID {
+	before := n.parent.goal
+	return slices.DeleteFunc(slices.Concat(n.goal.atoms, n.goal.choices), func(id query.PartID) bool {
+		return slices.Contains(before.atoms, id) || slices.Contains(before.choices, id)
+	})
+}

@@ -1,0 +1,89 @@
+package reluplex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"proofmap/backends"
+	"proofmap/bounds"
+	"proofmap/certificate"
+	"proofmap/query"
+)
+
+// A technique is a part of the method that the benchmarks turn off, to measure it.
+type technique uint
+
+const (
+	backwardBounds technique = 1 << iota
+	warmStarts
+	repairs
+	sumOfInfeasibilities
+	backjumping
+	shortcuts
+	inputSplits
+)
+
+type backend struct {
+	cores   backends.Cores
+	without technique
+}
+
+// New returns the back end. It borrows spare cores for a task that needs splits.
+func New(cores backends.Cores) backends.Backend { return &backend{cores: cores} }
+
+func (b *backend) Name() string { return "reluplex" }
+
+func (b *backend) uses(t technique) bool { return b.without&t == 0 }
+
+func (b *backend) Decide(ctx context.Context, task query.Task) query.Answer {
+	encoded, err := b.search(ctx, task)
+	if found, ok := errors.AsType[violation](err); ok {
+		return query.Answer{Verdict: query.Violated, Witness: found.witness}
+	}
+	switch {
+	case err == nil:
+		return query.Answer{Verdict: query.Proved, Proof: encoded}
+	case ctx.Err() != nil:
+		return backends.Stopped(ctx)
+	}
+	return query.Undecided(err.Error())
+}
+
+// search returns a task's certificate, or why there is none.
+func (b *backend) search(ctx context.Context, task query.Task) ([]byte, error) {
+	s := &search{backend: b, task: task, condition: task.Query.Violation, inputs: bounds.Enclose(task.Box)}
+	s.ctx, s.stop = context.WithCancelCause(ctx)
+	defer s.stop(nil)
+	for i, side := range task.Box {
+		if !side.IsPoint() {
+			s.free = append(s.free, i)
+		}
+	}
+	w := s.newWorker()
+	whole, err := unfold(ctx, task.Query, s.inputs, s.free, &w.tightener)
+	if err != nil {
+		return nil, err
+	}
+	root := &region{box: whole.box, goal: wholeGoal(s.condition), system: whole, settled: whole.settled}
+	w.examine(root)
+	if w.prove(root); s.stopped() {
+		return nil, context.Cause(s.ctx)
+	}
+
+	var steps certificate.Proof
+	exact := false
+	root.proof.walk(func(p *proof) bool {
+		p.Backward = b.uses(backwardBounds)
+		steps, exact = append(steps, p.Step), exact || p.exact
+		return true
+	})
+	encoded := certificate.Encode(steps)
+	if exact {
+		// The rational replay rounds irrational constants, so it isn't trusted alone.
+		if err := certificate.Check(ctx, task, encoded); err != nil {
+			return nil, fmt.Errorf("a tie is too close to certify: %w", err)
+		}
+	}
+	return encoded, nil
+}

@@ -1,0 +1,56 @@
+package reluplex
+
+// Repair looks for a point of the relaxation that satisfies every pair.
+//
+// A violated pair is mended by driving its output, or its deficit, to 0 with
+// primal pivots, which update the other variables within their bounds. Mending
+// one pair tends to break another, so the objective is the sum of
+// infeasibilities: for every pair, the one of the two that is nearer to 0. It
+// is 0 exactly at a true point of the network. A pair that stays violated tries
+// its other phase next, and one that keeps failing is left to a split.
+
+const (
+	maxFailures = 3  // of one pair
+	maxRepairs  = 12 // rounds in one region
+	// repairMargin is the share of the relaxation's margin that a repair keeps, so
+	// that its point survives rounding.
+	repairMargin = 1e-4
+)
+
+// repair starts from an optimal tableau whose objective is below 0. It calls
+// found at each point that it reaches, and stops when that says so.
+func (r *relaxation) repair(sumOfInfeasibilities bool, found func() bool) {
+	r.holdObjective()
+	t, costs, failures := &r.tableau, r.memory.floats(len(r.values)), r.memory.floats(len(r.pairs))
+	for range maxRepairs {
+		worst := r.mostViolated()
+		if worst < 0 {
+			return
+		}
+		if failures[worst]++; failures[worst] > maxFailures {
+			return
+		}
+		tried := costs[r.side(worst, output)] - costs[r.side(worst, deficit)]
+		for j := range r.pairs {
+			inactive := step(!r.active(j))
+			weight := step(sumOfInfeasibilities || j == worst)
+			if j == worst && failures[j] > 1 && tried != 0 {
+				inactive = step(tried < 0)
+			}
+			costs[r.side(j, output)], costs[r.side(j, deficit)] = weight*inactive, weight*(1-inactive)
+		}
+		t.setCosts(costs)
+		t.descend(t.patience())
+		if t.point(r.values); found() {
+			return
+		}
+	}
+}
+
+// holdObjective makes the spare last row keep the objective below 0.
+func (r *relaxation) holdObjective() {
+	t := &r.tableau
+	row := t.row(t.len() - 1)
+	scale(row, -1, t.row(0))
+	row[0] *= 1 - repairMargin
+}

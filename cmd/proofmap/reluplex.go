@@ -1,0 +1,5 @@
+package main
+
+import "proofmap/backends/reluplex"
+
+func init() { registerBackend("reluplex", reluplex.New) }
