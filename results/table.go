@@ -13,6 +13,7 @@ import (
 )
 
 // A Layout gives tables the names of a problem's inputs, and its tasks' boxes.
+// The zero value leaves out edges and counterexamples.
 type Layout struct {
 	Names []string
 	Box   func(cells.ID) cells.Box
@@ -72,8 +73,10 @@ func newTable(w io.Writer, layout Layout, columns ...string) (*table, error) {
 
 func (t *table) add(id cells.ID, fields ...string) error {
 	t.row = append(t.row[:0], strconv.Itoa(int(id)))
-	for _, v := range t.layout.Box(id) {
-		t.row = append(t.row, t.edge(v.Lo), t.edge(v.Hi))
+	if t.layout.Box != nil {
+		for _, v := range t.layout.Box(id) {
+			t.row = append(t.row, t.edge(v.Lo), t.edge(v.Hi))
+		}
 	}
 	t.row = append(t.row, fields...)
 	return t.Write(t.row)
@@ -115,7 +118,7 @@ func (r *Run) WriteCells(w io.Writer, layout Layout) error {
 		if !s.Done {
 			continue
 		}
-		if s.Verdict == query.Violated {
+		if s.Verdict == query.Violated && layout.Box != nil {
 			record, err := r.Record(id)
 			if err == nil {
 				counterexample, err = layout.Assignment(record.Witness)

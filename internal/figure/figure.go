@@ -75,7 +75,7 @@ func (f *Figure) Text(at Point, text string, style Style) {
 }
 
 // Raster stretches an image over a rectangle, each pixel as a sharp cell. The
-// image starts at the origin, and its palette is of [color.RGBA].
+// image starts at the origin, and its palette holds RGBA values.
 func (f *Figure) Raster(r Rect, cells *image.Paletted) {
 	f.steps = append(f.steps, func(on canvas) { on.raster(r, cells) })
 }

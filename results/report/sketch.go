@@ -86,9 +86,10 @@ func (m *Map) sketch(colour bool) string {
 	}
 	for y := range v.y.bins {
 		edge := ""
-		if y == 0 {
+		switch y {
+		case 0:
 			edge = top
-		} else if y == v.y.bins-1 {
+		case v.y.bins - 1:
 			edge = bottom
 		}
 		fmt.Fprintf(&text, "%*s │", indent, edge)

@@ -41,7 +41,7 @@ func mainAxes(grid *cells.Grid, refined bool) []int {
 		ranges = grid.CutAxes()
 		ranges = ranges[:min(len(ranges), 2)]
 	}
-	if axes := append(ranges, lists...); len(axes) > 0 {
+	if axes := slices.Concat(ranges, lists); len(axes) > 0 {
 		return axes
 	}
 	return []int{0}
