@@ -10,6 +10,7 @@ import (
 	"proofmap/backends"
 	"proofmap/backends/smt"
 	"proofmap/cells"
+	"proofmap/results"
 	"proofmap/runner"
 )
 
@@ -23,6 +24,11 @@ func exportRun(cmd *cobra.Command, dir, out string, format smt.Format, selection
 	ids, err := selection.Of(subject.Tasks)
 	if err != nil {
 		return err
+	}
+	if out == "" {
+		if out, err = results.NewDir("export"); err != nil {
+			return err
+		}
 	}
 	bar := newProgress("export")
 	files, err := subject.Export(cmd.Context(), runner.Pool{Cores: cores, Progress: bar.update}, ids, format, out)
