@@ -145,7 +145,7 @@ func (p *Problem) finding(ctx context.Context, run *results.Run, id cells.ID, sc
 		Cell: id, Module: p.spec.Modules[c.module].Name, Class: c.region.Class, Name: c.Name, Predicate: c.Text,
 		Verdict: summary.Word(), Backend: summary.Backend, Reason: summary.Reason,
 	}
-	var r reach
+	r := reach{math.NaN(), math.NaN()}
 	if p.isClosed(c.rule) {
 		worst, epsilon := p.worst(c)
 		if f.Epsilon, r = known(epsilon), p.closedReach(c); f.Epsilon != nil {
@@ -154,7 +154,7 @@ func (p *Problem) finding(ctx context.Context, run *results.Run, id cells.ID, sc
 		if epsilon >= 0 && summary.Verdict == query.Violated {
 			f.witness = p.corner(worst, c.region).Floats()
 		}
-	} else {
+	} else if summary.Done {
 		r = p.searchReach(ctx, id, summary.Verdict, chain)
 	}
 	f.MaxGamma, f.FailsGamma = known(min(r.holds, maxGamma)), known(r.fails)

@@ -46,28 +46,30 @@ const (
 )
 
 // searchReach bisects with the back ends, from the verdict at the run's own γ.
-// It stops early at a probe that they can't decide.
+// It goes on below a probe that they can't decide.
 func (p *Problem) searchReach(ctx context.Context, id cells.ID, verdict query.Verdict, chain backends.Chain) reach {
 	r, c, gamma := reach{math.NaN(), math.Inf(1)}, &p.claims[id], p.geometry.Gamma
-	q := p.Task(id).Query
+	q, ceiling := p.Task(id).Query, math.Inf(1)
 	chain.Timeout /= maxProbes
-	for probes := 0; verdict != query.Unknown; probes++ {
-		if verdict == query.Proved {
+	for probes := 0; ; probes++ {
+		switch verdict {
+		case query.Proved:
 			r.holds = gamma
-		} else {
-			r.fails = gamma
+		case query.Violated:
+			r.fails, ceiling = gamma, gamma
+		default:
+			ceiling = gamma
 		}
 		switch {
-		case probes == maxProbes || r.fails == 0 || r.holds == maxGamma || r.holds >= r.fails*(1-reachPrecision):
+		case probes == maxProbes || ctx.Err() != nil || ceiling == 0 || r.holds == maxGamma || r.holds >= ceiling*(1-reachPrecision):
 			return r
 		case math.IsNaN(r.holds):
 			gamma = 0
-		case math.IsInf(r.fails, 1):
+		case math.IsInf(ceiling, 1):
 			gamma = min(max(2*r.holds, 0.5), maxGamma)
 		default:
-			gamma = (r.holds + r.fails) / 2
+			gamma = (r.holds + ceiling) / 2
 		}
 		verdict = chain.Decide(ctx, query.Task{ID: id, Box: c.region.at(gamma).box, Query: q}).Verdict
 	}
-	return r
 }
