@@ -42,7 +42,7 @@ func checkLikePlainRun(t *testing.T, dir string) {
 	if table, err := os.ReadFile(filepath.Join(changes, "diff.csv")); err != nil || bytes.Count(table, []byte("\n")) != 1 {
 		t.Errorf("the verdicts differ from a plain run's: %v\n%s", err, table)
 	}
-	//CHECK
+	mustRun(t, "proofmap", "check", dir)
 }
 
 func finishedLines(dir string) []byte {

@@ -112,19 +112,15 @@ func submit(cmd *cobra.Command, job *mapJob, array *slurm.Job, shards []int, que
 	return err
 }
 
-// givenFlags returns the flags that the user set, as arguments again.
+// givenFlags returns the flags as the user wrote them, since not every flag's
+// value can be written out again.
 func givenFlags(cmd *cobra.Command, except ...string) []string {
 	var words []string
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		values := []string{flag.Value.String()}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
+	_ = cmd.Flags().ParseAll(os.Args[1:], func(flag *pflag.Flag, value string) error { // they have parsed once already
+		if !slices.Contains(except, flag.Name) {
+			words = append(words, "--"+flag.Name+"="+value)
 		}
-		for _, value := range values {
-			if !slices.Contains(except, flag.Name) {
-				words = append(words, "--"+flag.Name+"="+value)
-			}
-		}
+		return nil
 	})
 	return words
 }
