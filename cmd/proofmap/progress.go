@@ -3,9 +3,9 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
 
@@ -13,42 +13,44 @@ import (
 const (
 	barInterval = 200 * time.Millisecond
 	logInterval = 30 * time.Second
+	barLength   = 24
 )
 
 // A progress reports a job on stderr: as a bar on a terminal, and as lines
-// elsewhere. It is not safe for concurrent use.
+// elsewhere. It is not safe for concurrent use. The usual library for this links
+// in an HTTP server, whose set-up would slow every start of the program.
 type progress struct {
-	label    string
-	terminal bool
-	shown    time.Time
-	bar      *progressbar.ProgressBar
+	label          string
+	terminal       bool
+	started, shown time.Time
+	width          int // of the bar's line, while it is on the screen
 }
 
 func newProgress(label string) *progress {
-	return &progress{label: label, terminal: term.IsTerminal(int(os.Stderr.Fd())), shown: time.Now()}
+	now := time.Now()
+	return &progress{label: label, terminal: term.IsTerminal(int(os.Stderr.Fd())), started: now, shown: now}
 }
 
 func (p *progress) update(done, total int) {
-	switch waited := time.Since(p.shown); {
-	case !p.terminal && waited >= logInterval:
-		fmt.Fprintf(os.Stderr, "%s: %d of %d\n", p.label, done, total)
-	case !p.terminal || waited < barInterval:
+	if waited := time.Since(p.shown); waited < barInterval || (!p.terminal && waited < logInterval) || done < 1 || done > total {
 		return
-	default:
-		if p.bar == nil {
-			p.bar = progressbar.NewOptions(total,
-				progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(p.label),
-				progressbar.OptionShowCount(), progressbar.OptionFullWidth(), progressbar.OptionClearOnFinish())
-		}
-		_ = p.bar.Set(done)
 	}
 	p.shown = time.Now()
+	left := time.Duration(float64(p.shown.Sub(p.started)) / float64(done) * float64(total-done))
+	status := fmt.Sprintf("%d of %d, about %s left", done, total, left.Round(time.Second))
+	if !p.terminal {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", p.label, status)
+		return
+	}
+	line := fmt.Sprintf("%s [%-*s] %s", p.label, barLength, strings.Repeat("=", barLength*done/total), status)
+	p.width = max(p.width, len(line))
+	fmt.Fprintf(os.Stderr, "\r%-*s", p.width, line)
 }
 
 // finish clears the bar. The progress can then report another job.
 func (p *progress) finish() {
-	if p.bar != nil {
-		_ = p.bar.Clear()
-		p.bar = nil
+	if p.width > 0 {
+		fmt.Fprintf(os.Stderr, "\r%*s\r", p.width, "")
 	}
+	p.width, p.started = 0, time.Now()
 }
