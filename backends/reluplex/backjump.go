@@ -11,6 +11,13 @@ import (
 // that its conflicts rest on. If the split that made the part is not among them,
 // its proof may hold in the whole of the parent, and the other parts need none.
 
+// Replays that fail may take one region in replayShare. One that succeeds earns
+// replayReward times its size for more.
+const (
+	replayShare  = 32
+	replayReward = 8
+)
+
 // backjump returns a proof of a closed part's parent, or nil.
 func (w *worker) backjump(part *region) *proof {
 	switch part.parent.proof.Rule {
@@ -22,9 +29,15 @@ func (w *worker) backjump(part *region) *proof {
 	case certificate.SplitNeuron:
 		// A phase also narrows ranges, which no multiplier records. So the
 		// splits are made again without it, and each leaf is refuted again.
-		if part.proof.Rule != certificate.Leaf && !part.proof.cuts(*part.split) {
-			return w.replay(part.parent, part.proof)
+		if part.proof.Rule == certificate.Leaf || w.wasted > w.examined/replayShare || part.proof.cuts(*part.split) {
+			return nil
 		}
+		before := w.wasted
+		p := w.replay(part.parent, part.proof)
+		if p != nil {
+			w.wasted = before - replayReward*(w.wasted-before)
+		}
+		return p
 	}
 	return nil
 }
@@ -50,7 +63,7 @@ func (p *proof) cuts(split phase) bool {
 
 // replay proves a region with the splits of another proof, or returns nil.
 func (w *worker) replay(n *region, script *proof) *proof {
-	if script.Rule == certificate.Leaf {
+	if w.wasted++; script.Rule == certificate.Leaf {
 		r := &w.relaxation
 		if leading := w.pose(n); leading >= 0 && !r.farkas.refutes() {
 			r.solve(leading, w.stopped)

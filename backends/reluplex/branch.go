@@ -10,9 +10,10 @@ import (
 )
 
 // The choice of a split reads the last backward pass. A pair whose symbol has the
-// coefficient c costs the bound up to |c|·gap, its slack. Splitting the pair wins
-// that back when c < 0. Splitting an input wins a part of every pair's slack, as
-// far as the input is to blame for the pair's range.
+// coefficient c costs the bound up to |c|·gap, its slack. Once the program is
+// solved only chords cost anything, where c < 0, as a triangle's lower sides are
+// exact. Splitting a pair wins back its chord's slack. Splitting an input wins a
+// part of every pair's, as far as the input is to blame for the pair's range.
 
 const (
 	// minBlame is the share of all slack that an input must have. So inputs are
@@ -36,7 +37,7 @@ func (w *worker) chooseSplit(n *region, solved bool) *proof {
 		}
 	}
 	if w.uses(inputSplits) && n.cuts < maxInputSplits && len(r.box) > 0 {
-		blame, total := r.blame()
+		blame, total := r.blame(solved)
 		i := slices.Index(blame, slices.Max(blame))
 		if i >= 0 && blame[i] > max(minBlame*total, most) && r.box[i].Lo < r.middle[1+i] && r.middle[1+i] < r.box[i].Hi {
 			return &proof{Step: certificate.Step{Rule: certificate.SplitInput, Input: w.free[i], At: r.middle[1+i]}}
@@ -47,15 +48,17 @@ func (w *worker) chooseSplit(n *region, solved bool) *proof {
 
 // blame shares the pairs' slack among the inputs. Each pair hands its own, and
 // what later pairs have handed to it, to the symbols that make up its range.
-func (r *relaxation) blame() (inputs []float64, total float64) {
+func (r *relaxation) blame(solved bool) (inputs []float64, total float64) {
 	rates := r.memory.floats(r.width()) // of blame to radius
 	for _, l := range slices.Backward(r.levels) {
-		for i := range l.len() {
-			column, row := l.width+i, l.row(i)
-			slack := math.Abs(r.farkas.sum[column]) * r.pairs[l.first+i].gap
-			share := (slack + rates[column]*r.radius[column]) / (absDot(row, r.radius) + tiny)
+		_, radii := r.spans(l.forms, l.width)
+		for i, radius := range radii {
+			column := l.width + i
+			c := r.farkas.sum[column]
+			slack := max(-c, step(!solved)*c) * r.pairs[l.first+i].gap
+			share := (slack + rates[column]*r.radius[column]) / (radius + tiny)
 			total += slack
-			for k, c := range row {
+			for k, c := range l.row(i) {
 				rates[k] += share * math.Abs(c)
 			}
 		}

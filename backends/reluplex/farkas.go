@@ -25,14 +25,15 @@ type farkas struct {
 	slopes, cuts []float64 // of the pairs
 	passed       []float64 // each pair's multiple of b
 
+	total      forms     // one row, sum
 	sum        []float64 // each symbol's coefficient, as the pass met it
 	bound, err float64
 }
 
 func (f *farkas) load(s *system, memory *arena) {
-	pairs := len(s.pairs)
+	pairs, total := len(s.pairs), memory.forms(1, s.width())
 	*f = farkas{
-		system: s, weights: memory.floats(s.limits.len()), sum: memory.floats(s.width()), bound: math.Inf(-1),
+		system: s, weights: memory.floats(s.limits.len()), total: total, sum: total.row(0), bound: math.Inf(-1),
 		slopes: memory.floats(pairs), cuts: memory.floats(pairs), passed: memory.floats(pairs),
 	}
 }
@@ -73,9 +74,10 @@ func (f *farkas) pass(choose func(pair int, c float64) (slope, cut float64)) {
 			f.sum[0] += min(c, 0)*p.gap - end
 			f.err += (math.Abs(turn)+math.Abs(cut))*err + f.gamma*end
 		}
-		kernel.Product(kernel.Mat{Data: f.sum}, kernel.Mat{Data: f.passed[l.first:]}, l.Mat, 1, l.width, l.len(), kernel.Accumulate)
+		kernel.Product(f.total.Mat, kernel.Mat{Data: f.passed[l.first:]}, l.Mat, 1, l.width, l.len(), kernel.Accumulate)
 	}
-	f.bound = f.least(f.sum, f.err)
+	f.total.errors[0] = f.err
+	f.bound = f.least(f.total)[0]
 }
 
 // combination writes the last pass for a certificate.

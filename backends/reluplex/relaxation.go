@@ -9,7 +9,7 @@ import (
 )
 
 // Each pair is three variables of the tableau, the distances to the sides of its
-// triangle. The pair is satisfied when one of the first two is 0.
+// triangle in units of its gap. The pair is satisfied when one of the first two is 0.
 const (
 	output  = iota // f
 	deficit        // f − b
@@ -42,9 +42,6 @@ type relaxation struct {
 func (r *relaxation) side(pair, side int) int { return len(r.box) + sides*pair + side }
 
 func (r *relaxation) slack(limit int) int { return r.side(len(r.pairs), limit) }
-
-// unit is the scale of a pair's variables in the tableau.
-func (p *pair) unit() float64 { return p.gap }
 
 // load poses the program of a system in which the given atoms must hold.
 func (r *relaxation) load(s *system, atoms []query.PartID) {
@@ -122,10 +119,7 @@ func (r *relaxation) crash(leading int) {
 	}
 	symbols := r.memory.forms(len(r.pairs), width)
 	for _, l := range r.levels {
-		args := r.express(l.forms, symbols)
-		for i := range l.len() {
-			r.crashPair(l.first+i, args.row(i), symbols.row(l.first+i))
-		}
+		r.crashLevel(l.first, r.express(l.forms, symbols), symbols.slice(l.first, l.len(), width))
 	}
 	rows, objective := r.express(r.system.limits, symbols), t.row(0)
 	t.nonbasic = append(t.nonbasic, r.slack(leading))
@@ -171,25 +165,35 @@ func (r *relaxation) express(rows, symbols forms) forms {
 	return out
 }
 
-// crashPair makes one side of a pair nonbasic, and adds rows for the other two.
-// Given its argument b, it writes its symbol e.
-func (r *relaxation) crashPair(j int, b, e []float64) {
-	p, column := &r.pairs[j], r.column(j)
-	// Side k is sign·e + slope·b + offset.
-	signs, slopes, offsets := [sides]float64{1, 1, -1}, [sides]float64{p.slope, p.slope - 1, 0}, [sides]float64{chord: p.gap}
-	tight, unit := int(r.farkas.slopes[j]), p.unit()
-	if r.farkas.sum[column] < 0 {
-		tight = chord
-	}
-	scale(e[:len(b)], -slopes[tight], b)
-	e[0], e[column] = e[0]+offsets[tight], signs[tight]*unit
-	r.tableau.nonbasic = append(r.tableau.nonbasic, r.side(j, tight))
-	for side := range sides {
-		if side != tight {
-			row, sign := r.addRow(r.side(j, side)), signs[side]
-			scale(row[:len(b)], (slopes[side]-sign*slopes[tight])/unit, b)
-			row[0], row[column] = row[0]+(offsets[side]+sign*offsets[tight])/unit, sign*signs[tight]
+// crashLevel makes one side of each pair of a level nonbasic, and adds rows for
+// the other two. Given the pairs' arguments, it writes their symbols.
+func (r *relaxation) crashLevel(first int, args, symbols forms) {
+	t, count := &r.tableau, args.len()
+	for turn := range sides {
+		out := symbols
+		if turn > 0 {
+			out = t.slice(len(t.basic), count, t.width)
 		}
+		factors, shifts := r.work(count)
+		for i := range count {
+			j := first + i
+			p, tight := &r.pairs[j], int(r.farkas.slopes[j])
+			if r.farkas.sum[r.column(j)] < 0 {
+				tight = chord
+			}
+			// Side k is signs[k]·e + slopes[k]·b + offsets[k], over the gap in the tableau.
+			signs, slopes, offsets := [sides]float64{1, 1, -1}, [sides]float64{p.slope, p.slope - 1, 0}, [sides]float64{chord: p.gap}
+			side, own := (tight+turn)%sides, &out.row(i)[r.column(j)]
+			if turn == 0 {
+				t.nonbasic = append(t.nonbasic, r.side(j, side))
+				factors[i], shifts[i], *own = -slopes[tight], offsets[tight], signs[tight]*p.gap
+				continue
+			}
+			t.basic = append(t.basic, r.side(j, side))
+			factors[i] = (slopes[side] - signs[side]*slopes[tight]) / p.gap
+			shifts[i], *own = (offsets[side]+signs[side]*offsets[tight])/p.gap, signs[side]*signs[tight]
+		}
+		kernel.ScaleRows(out.Mat, args.Mat, factors, shifts, args.width)
 	}
 }
 
@@ -230,7 +234,7 @@ func (r *relaxation) checkDuals() {
 			return short(y[deficit] / below), 0
 		}
 		// Two sides meet at a corner, where b is at an end of its range.
-		passed := (y[deficit] - p.slope*y[chord]) / p.unit() / max(largest, tiny)
+		passed := (y[deficit] - p.slope*y[chord]) / p.gap / max(largest, tiny)
 		if slope = step(y[deficit] > y[output]); c < 0 {
 			return slope, short(passed - c*p.slope)
 		}
@@ -251,7 +255,7 @@ func short(x float64) float64 {
 const satisfied = 10 * feasibilityTolerance
 
 // violation returns how far a pair's output is above the ReLU of its argument,
-// in the pair's unit.
+// as a share of the pair's gap.
 func (r *relaxation) violation(j int) float64 {
 	return min(r.values[r.side(j, output)], r.values[r.side(j, deficit)])
 }

@@ -44,6 +44,7 @@ type worker struct {
 	excess     []float64 // of each part of the condition
 	guess      []float64
 	examined   int // regions
+	wasted     int // regions of failed replays, less the rewards for the others
 	repairs    int // regions in which a repair was tried
 }
 

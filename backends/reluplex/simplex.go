@@ -91,8 +91,9 @@ func (t *tableau) leaving(bland bool) int {
 		}
 		slope := 1 / float64(1+t.basic[i])
 		if !bland {
-			length := [1]float64{1}
-			kernel.AddDots(length[:], t.From(i, 1), t.row(i)[1:])
+			length := t.factors[:1]
+			length[0] = 1
+			kernel.AddDots(length, t.From(i, 1), t.row(i)[1:])
 			slope = excess * excess / length[0]
 		}
 		if slope > steepest {

@@ -39,6 +39,7 @@ func (p phase) sign() float64 {
 type level struct {
 	first int
 	forms
+	floors forms // of the pairs' symbols, less their gaps; made on first use
 }
 
 // A system is a query over one region, with every stable neuron folded away. Its
@@ -54,6 +55,7 @@ type system struct {
 	settled []phase // neurons that are stable here, and were pairs in the parent
 
 	middle, radius, magnitude []float64 // of each symbol
+	vectors                   []float64
 	memory                    arena
 }
 
@@ -61,7 +63,7 @@ type system struct {
 func (s *system) start(gamma float64, box []bounds.Interval) {
 	s.memory.reset()
 	*s = system{
-		gamma: gamma, box: append(s.box[:0], box...), memory: s.memory,
+		gamma: gamma, box: append(s.box[:0], box...), memory: s.memory, vectors: s.vectors,
 		pairs: s.pairs[:0], levels: s.levels[:0], splits: s.splits[:0], atoms: s.atoms[:0],
 		middle: s.middle[:0], radius: s.radius[:0], magnitude: s.magnitude[:0],
 	}
@@ -84,10 +86,18 @@ func (s *system) column(pair int) int { return 1 + len(s.box) + pair }
 // bytes estimates the memory that the system holds.
 func (s *system) bytes() int { return 8 * len(s.memory.memory) }
 
+// work returns two zeroed vectors, which last until the next call.
+func (s *system) work(n int) (a, b []float64) {
+	s.vectors = slices.Grow(s.vectors[:0], 2*n)[:2*n]
+	clear(s.vectors)
+	return s.vectors[:n], s.vectors[n:]
+}
+
 // charge adds the advance payment for rounding to the errors of fresh rows.
 func (s *system) charge(f forms) {
-	for i := range f.errors {
-		size := absDot(f.row(i), s.magnitude)
+	sizes, _ := s.work(f.len())
+	kernel.AddAbsDots(sizes, f.Mat, s.magnitude[:f.width])
+	for i, size := range sizes {
 		if size > huge {
 			size = math.Inf(1)
 		}
@@ -95,17 +105,20 @@ func (s *system) charge(f forms) {
 	}
 }
 
-// span encloses row i.
-func (s *system) span(f forms, i int) bounds.Interval {
-	centre, reach := dot(f.row(i), s.middle), absDot(f.row(i), s.radius)+f.errors[i]
-	return bounds.Interval{Lo: centre - reach, Hi: centre + reach}
+// spans returns the centre and radius of each row's first columns, without its error.
+func (s *system) spans(f forms, columns int) (centres, radii []float64) {
+	centres, radii = s.work(f.len())
+	kernel.AddDots(centres, f.Mat, s.middle[:columns])
+	kernel.AddAbsDots(radii, f.Mat, s.radius[:columns])
+	return centres, radii
 }
 
 // admit takes the arguments of one node's neurons, whose ranges it has tightened.
 // It adds a level for those that stay pairs, and writes to out each neuron's
 // relu(b) − slope·b, for the slope that the neuron came with.
 func (s *system) admit(out, args forms, neurons []pair) {
-	l := level{len(s.pairs), s.memory.forms(countOpen(args, neurons), args.width)}
+	l := level{first: len(s.pairs), forms: s.memory.forms(countOpen(args, neurons), args.width)}
+	changes, zeros := s.work(len(neurons))
 	for i, p := range neurons {
 		before, err := p.slope, args.errors[i]
 		switch {
@@ -127,11 +140,11 @@ func (s *system) admit(out, args forms, neurons []pair) {
 			s.pairs = append(s.pairs, p)
 			s.addSymbol(0, p.gap)
 		}
-		if change := p.slope - before; change != 0 {
-			scale(out.row(i)[:args.width], change, args.row(i))
-			out.errors[i] += math.Abs(change) * err
+		if changes[i] = p.slope - before; changes[i] != 0 {
+			out.errors[i] += math.Abs(changes[i]) * err
 		}
 	}
+	kernel.ScaleRows(out.Mat, args.Mat, changes, zeros, args.width)
 	if l.len() > 0 {
 		s.levels = append(s.levels, l)
 	}
@@ -206,9 +219,10 @@ func (s *system) substitute(rows, symbols forms, memory *arena) forms {
 	}
 	for i := range out.errors {
 		copy(out.row(i), rows.row(i)[:shared])
-		out.errors[i] = rows.errors[i] + absDot(rows.row(i)[shared:], symbols.errors)
 	}
-	weights := kernel.Mat{Data: rows.Data[shared:], Stride: rows.Stride}
+	weights := rows.From(0, shared)
+	copy(out.errors, rows.errors)
+	kernel.AddAbsDots(out.errors, weights, symbols.errors[:rows.width-shared])
 	kernel.Product(out.Mat, weights, symbols.Mat, out.len(), out.width, rows.width-shared, kernel.Accumulate)
 	s.charge(out)
 	return out
@@ -224,8 +238,9 @@ func (s *system) atomRow(atom query.PartID) int {
 // would if its split neurons kept their phases.
 func (s *system) evaluate(symbols []float64) {
 	for _, l := range s.levels {
-		for i := range l.len() {
-			b := dot(l.row(i), symbols)
+		args, _ := s.work(l.len())
+		kernel.AddDots(args, l.Mat, symbols[:l.width])
+		for i, b := range args {
 			symbols[s.column(l.first+i)] = max(b, 0) - s.pairs[l.first+i].slope*b
 		}
 	}

@@ -27,9 +27,10 @@ func (p *pair) defaultLean() float64 { return step(p.hi > -p.lo*(1+0x1p-7)) }
 // tighten narrows the ranges of neurons, whose arguments are args.
 func (t *tightener) tighten(s *system, args forms, neurons []pair) {
 	t.open = t.open[:0]
+	centres, radii := s.spans(args, args.width)
 	for i := range neurons {
-		p, span := &neurons[i], s.span(args, i)
-		if p.narrow(span.Lo, span.Hi); p.lo < 0 && p.hi > 0 {
+		p, reach := &neurons[i], radii[i]+args.errors[i]
+		if p.narrow(centres[i]-reach, centres[i]+reach); p.lo < 0 && p.hi > 0 {
 			t.open = append(t.open, i)
 		}
 	}
@@ -37,16 +38,23 @@ func (t *tightener) tighten(s *system, args forms, neurons []pair) {
 		return
 	}
 	t.memory.reset()
-	sums := t.memory.forms(2*len(t.open), args.width)
+	count := len(t.open)
+	sums, positive := t.memory.forms(2*count, args.width), t.memory.forms(2*count, args.width)
 	for k, i := range t.open {
-		sums.set(2*k, 1, args, i)
-		sums.set(2*k+1, -1, args, i)
+		sums.set(k, 1, args, i)
 	}
+	negated := sums.slice(count, count, sums.width)
+	signs, zeros := s.work(count)
+	for k := range signs {
+		signs[k], negated.errors[k] = -1, sums.errors[k]
+	}
+	kernel.ScaleRows(negated.Mat, sums.Mat, signs, zeros, sums.width)
 	for l := len(s.levels) - 1; l >= 0; l-- {
-		t.eliminate(s, sums, s.levels[l])
+		s.eliminate(sums, positive, &s.levels[l])
 	}
+	least := s.least(sums)
 	for k, i := range t.open {
-		neurons[i].narrow(s.least(sums.row(2*k), sums.errors[2*k]), -s.least(sums.row(2*k+1), sums.errors[2*k+1]))
+		neurons[i].narrow(least[k], -least[count+k])
 	}
 }
 
@@ -60,36 +68,44 @@ func (p *pair) narrow(lo, hi float64) {
 	}
 }
 
-// eliminate bounds from below the terms of one level's symbols in each sum.
-func (t *tightener) eliminate(s *system, sums forms, l level) {
-	count := l.len()
-	weights, turns, gaps := t.memory.forms(sums.len(), count), t.memory.floats(count), t.memory.floats(count)
-	for j := range count {
-		p := &s.pairs[l.first+j]
-		turns[j], gaps[j] = p.defaultLean()-p.slope, p.gap
+// eliminate bounds from below the terms of one level's symbols in each sum: c·e
+// is at least c·gap + max(c, 0)·floor. Positive is room for the max.
+func (s *system) eliminate(sums, positive forms, l *level) {
+	if l.floors.len() == 0 {
+		s.makeFloors(l)
 	}
-	for i := range sums.errors {
-		row, passed := sums.row(i), weights.row(i)
-		chords, err := 0.0, 0.0
-		for j, c := range row[l.width:][:count] {
-			positive := (c + math.Abs(c)) / 2
-			passed[j] = positive * turns[j]
-			chords += (c - positive) * gaps[j]
-			err += math.Abs(passed[j]) * l.errors[j]
-		}
-		row[0] += chords
-		sums.errors[i] += err
+	end := (sums.len()-1)*sums.Stride + l.width + l.len()
+	kernel.ReLU(positive.Data[l.width:end], sums.Data[l.width:end])
+	chords, _ := s.work(sums.len())
+	kernel.AddDots(chords, sums.From(0, l.width), s.magnitude[l.width:][:l.len()])
+	for i, chord := range chords {
+		sums.row(i)[0] += chord
 	}
-	kernel.Product(sums.Mat, weights.Mat, l.Mat, sums.len(), l.width, count, kernel.Accumulate)
+	weights := positive.From(0, l.width)
+	kernel.AddAbsDots(sums.errors, weights, l.floors.errors)
+	kernel.Product(sums.Mat, weights, l.floors.Mat, sums.len(), l.width, l.len(), kernel.Accumulate)
 }
 
-// least returns a lower bound of a sum whose pairs have been eliminated. Its
-// terms are at most err/γ in size, so it can't have overflowed while err is small.
-func (s *system) least(sum []float64, err float64) float64 {
-	inputs := sum[:s.column(0)]
-	bound := dot(inputs, s.middle) - absDot(inputs, s.radius) - err*(1+s.gamma) - tiny
-	if err < huge && bound < math.Inf(1) {
-		return bound
+// makeFloors writes (α − slope)·b − gap for each pair of a level.
+func (s *system) makeFloors(l *level) {
+	l.floors = s.memory.forms(l.len(), l.width)
+	turns, shifts := s.work(l.len())
+	for i := range turns {
+		p := &s.pairs[l.first+i]
+		turns[i], shifts[i] = p.defaultLean()-p.slope, -p.gap
+		l.floors.errors[i] = (math.Abs(turns[i])*l.errors[i] + s.gamma*p.gap) * (1 + s.gamma)
 	}
-	return math.Inf(-1)
+	kernel.ScaleRows(l.floors.Mat, l.Mat, turns, shifts, l.width)
+}
+
+// least returns a lower bound of each sum, whose pairs have been eliminated. Its
+// terms are at most error/γ in size, so it can't have overflowed while that is small.
+func (s *system) least(sums forms) []float64 {
+	least, radii := s.spans(sums, s.column(0))
+	for i, err := range sums.errors {
+		if least[i] -= radii[i] + err*(1+s.gamma) + tiny; !(err < huge && least[i] < math.Inf(1)) {
+			least[i] = math.Inf(-1)
+		}
+	}
+	return least
 }

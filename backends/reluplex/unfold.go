@@ -250,8 +250,8 @@ func (u *unfolding) curved(out forms, n *nn.Node, i int) error {
 	if !y.constant(i) {
 		return errCurved(n.Op)
 	}
-	span := u.span(y, i)
 	factor, doubt := y.row(i)[0], y.errors[i]
+	span := bounds.Interval{Lo: factor - doubt, Hi: factor + doubt}
 	switch n.Op {
 	case nn.Mul:
 	case nn.Div:
