@@ -32,7 +32,7 @@ func (l Labelled) Save(path string) error {
 	if hasExtension(path, ".npz") {
 		return CreateFile(path, func(w io.Writer) error { return WriteImages(w, l.Layout, l.Pixels, l.Names, l.Labels) })
 	}
-	if entries, _ := os.ReadDir(path); len(entries) > 0 {
+	if entries, _ := os.ReadDir(filepath.Clean(path)); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; choose a new folder", path)
 	}
 	rows := [][]string{append([]string{"file"}, l.Names...)}

@@ -69,12 +69,12 @@ func ReadMetrics(content []byte) (*Metrics, error) {
 	m := new(Metrics)
 	err := json.Unmarshal(content, m)
 	switch {
+	case m.Format < 1 || m.Decoder.SHA256 == "": // every format has these two
+		return nil, ErrForeignMetrics
 	case m.Format > MetricsFormat:
 		return nil, fmt.Errorf("format %d is newer than this proofmap reads (%d)", m.Format, MetricsFormat)
 	case err != nil:
 		return nil, err
-	case m.Format < 1 || m.Decoder.SHA256 == "":
-		return nil, ErrForeignMetrics
 	}
 	return m, nil
 }

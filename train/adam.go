@@ -15,8 +15,8 @@ type Adam struct {
 	Beta2 float64 `yaml:"beta2"`
 }
 
-func defaultAdam(steps int, rate float64) Adam {
-	return Adam{Steps: steps, Batch: 64, Rate: rate, Beta1: 0.9, Beta2: 0.99}
+func defaultAdam(rate float64) Adam {
+	return Adam{Steps: 10000, Batch: 64, Rate: rate, Beta1: 0.9, Beta2: 0.99}
 }
 
 const (

@@ -2,7 +2,6 @@ package train
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -100,12 +99,12 @@ func (r *Recipe) checkPredictions() error {
 		}
 	}
 	return r.need((len(r.Epsilon) <= 1 || len(r.Epsilon) == len(predicts)) && !slices.ContainsFunc(r.Epsilon, func(x float64) bool { return !positive(x) }),
-		"epsilon", "must be a number above 0, or one for each of %s", fmt.Sprint(predicts))
+		"epsilon", "must be a number above 0, or one for each of %v", predicts)
 }
 
 func (r *Recipe) checkAdam(key string, a Adam) error {
 	return cmp.Or(
-		r.need(1 <= a.Steps && a.Steps <= math.MaxInt32, key+".steps", "must be from 1 to %d", math.MaxInt32),
+		r.need(1 <= a.Steps, key+".steps", "must be at least 1"),
 		r.need(2 <= a.Batch && a.Batch <= maxBatch, key+".batch", "must be from 2 to %d", maxBatch),
 		r.need(positive(a.Rate), key+".rate", "must be above 0"),
 		r.need(0 <= a.Beta1 && a.Beta1 < 1, key+".beta1", "must be at least 0, and below 1"),

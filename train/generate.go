@@ -121,15 +121,18 @@ func witnesses(record results.Record) (points []cells.Point) {
 	return points
 }
 
-// neighbour is uniform in a box about centre. Discrete variables keep their values.
+// neighbour is uniform in a box of random size about centre. So most points are
+// near, and the far ones keep retraining from breaking the cells around.
+// Discrete variables keep their values.
 func neighbour(s *spec.Spec, centre []float64, radius float64, random *rand.Rand) []float64 {
 	point := slices.Clone(centre)
 	for range maxDraws {
+		size := radius * random.Float64()
 		for i, axis := range s.Grid.Axes {
 			if axis.Values == nil {
 				lo, _ := axis.Range.Lo.Float64()
 				hi, _ := axis.Range.Hi.Float64()
-				reach := radius * (hi - lo) / float64(axis.Cells)
+				reach := size * (hi - lo) / float64(axis.Cells)
 				lo, hi = max(lo, centre[i]-reach), min(hi, centre[i]+reach)
 				point[i] = lo + (hi-lo)*random.Float64()
 			}

@@ -3,16 +3,20 @@ package train
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
 
 	"proofmap/inputs"
+	"proofmap/internal/yamlfile"
 )
 
-// maxRecipeSize is room for a thousand layers. It also bounds YAML's nesting.
+// maxRecipeSize is room for a thousand layers.
 const maxRecipeSize = 1 << 15
 
 // A Recipe says what to train. Its fields are the keys of the YAML file.
@@ -45,6 +49,7 @@ type Recipe struct {
 
 	path string
 	text []byte
+	root ast.Node
 }
 
 // A Variable is a label or a latent, with its part of the spec's grid.
@@ -144,28 +149,42 @@ func parseRecipe(path string, content []byte) (r *Recipe, err error) {
 	if len(content) > maxRecipeSize {
 		return nil, fmt.Errorf("%s: %d bytes is past a recipe's limit of %d", path, len(content), maxRecipeSize)
 	}
-	r = &Recipe{path: path, HoldOut: 0.1}
-	if r.text, err = inputs.Text(content); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	r = &Recipe{path: path, text: content, HoldOut: 0.1}
+	if r.root, err = yamlfile.Parse(path, "recipe", content); err != nil {
+		return nil, err
+	} else if r.root == nil {
+		return nil, fmt.Errorf(`%s: the recipe is empty; "proofmap init DIR" writes an example`, path)
 	}
-	r.text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(r.text)))
-	r.Decoder.Adam, r.Regressor.Adam, r.FineTune.Adam = defaultAdam(10000, 0.01), defaultAdam(10000, 0.01), defaultAdam(2000, 0.002)
+	r.Decoder.Adam, r.Regressor.Adam, r.FineTune.Adam = defaultAdam(0.01), defaultAdam(0.01), defaultAdam(0.005)
 	r.Encoder.KL, r.FineTune.Share = 1, 0.5
-	err = yaml.UnmarshalWithOptions(r.text, r, yaml.Strict())
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return nil, fmt.Errorf("%s:%d: %s", path, located.GetToken().Position.Line, located.GetMessage())
+	err = yaml.NodeToValue(r.root, r, yaml.Strict(), yaml.CustomUnmarshaler(wholeNumber))
+	if located, ok := errors.AsType[yaml.Error](err); ok {
+		return nil, fmt.Errorf("%s: %s", yamlfile.Place(path, located.GetToken()), located.GetMessage())
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return r, r.check()
 }
 
+// wholeNumber reads 1e4 and 10_000, and refuses the fraction that YAML's own
+// conversion would drop.
+func wholeNumber(dst *int, text []byte) error {
+	number, _, _ := strings.Cut(string(text), "#")
+	number = strings.Trim(number, " \t\n\"'")
+	x, err := strconv.ParseFloat(strings.ReplaceAll(number, "_", ""), 64)
+	if err != nil || x != math.Trunc(x) || math.Abs(x) > math.MaxInt32 {
+		return fmt.Errorf("%.40q must be a whole number, up to %d", number, math.MaxInt32)
+	}
+	*dst = int(x)
+	return nil
+}
+
 // errorf names a key, such as decoder.layers[2], and its line if it is written.
 func (r *Recipe) errorf(key, format string, args ...any) error {
 	place := r.path
 	if path, err := yaml.PathString("$." + key); err == nil {
-		if node, err := path.ReadNode(strings.NewReader(string(r.text))); err == nil && node != nil {
-			place += fmt.Sprint(":", node.GetToken().Position.Line)
+		if node, err := path.FilterNode(r.root); err == nil && node != nil {
+			place = yamlfile.Place(r.path, node.GetToken())
 		}
 	}
 	return fmt.Errorf("%s: %s: %w", place, key, fmt.Errorf(format, args...))

@@ -42,7 +42,7 @@ func newGenerateCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&out, "out", "", "a new .npz file, or a new folder for PNG files and labels.csv")
 	flags.IntVar(&neighbours.Count, "count", 5000, "number of images")
-	flags.Float64Var(&neighbours.Radius, "radius", 2, "how far a point may lie from its counterexample along each axis, in cells")
+	flags.Float64Var(&neighbours.Radius, "radius", 12, "the furthest that a point lies from its counterexample along each axis, in cells")
 	flags.Uint64Var(&neighbours.Seed, "seed", 0, "seed of the random points")
 	_ = cmd.MarkFlagRequired("out")
 	return cmd

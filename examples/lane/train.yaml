@@ -27,4 +27,4 @@ regressor:
 
 fine_tune:
   share: 0.5
-  adam: {steps: 2000, batch: 64, rate: 0.002}
+  adam: {steps: 10000, batch: 64, rate: 0.005}
