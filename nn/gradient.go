@@ -27,15 +27,16 @@ func (e *Evaluator) BackwardVisit(visit func(id NodeID, up []float64), toInputs 
 	for _, id := range e.order {
 		e.slots[id].gradient = e.slots[id].seed
 	}
-	for id := len(e.slots) - 1; id >= 0; id-- {
+	for i := range e.slots {
+		id := NodeID(len(e.slots) - 1 - i)
 		s, n := &e.slots[id], &e.graph.Nodes[id]
 		if s.gradient != nil {
 			if n.Op == Input {
 				copy(e.inputGrad[n.Offset*e.lanes:], s.gradient)
 			} else if n.Op == Linear && visit != nil {
-				visit(NodeID(id), s.gradient)
+				visit(id, s.gradient)
 			}
-			e.propagate(NodeID(id), toInputs)
+			e.propagate(id, toInputs)
 		}
 		if clear(s.seed); s.gradient != nil && s.seed == nil {
 			e.spare.give(s.gradient)
@@ -130,19 +131,19 @@ func (e *Evaluator) differentiate(dst, up []float64, id NodeID, side, from, to i
 	n := &e.graph.Nodes[id]
 	argument := func(side int) []float64 { return e.argument(n, side, from, to, e.lanes) }
 	result := e.slots[id].values[from*e.lanes : to*e.lanes]
-	switch {
-	case n.Op == Neg:
+	switch n.Op {
+	case Neg:
 		negate(dst, up)
-	case n.Op == Add:
+	case Add:
 		copy(dst, up)
-	case n.Op == Max:
+	case Max:
 		kernel.Gate(dst, up, argument(1), argument(0), side == 1)
-	case n.Op == ReLU:
+	case ReLU:
 		kernel.Gate(dst, up, result, e.zeros, true)
-	case n.Op == Mul:
+	case Mul:
 		// Skipping zeros keeps an overflowed exp, which no longer matters, from giving NaN.
 		kernel.MulNonzero(dst, up, argument(1-side))
-	case n.Op == Div:
+	case Div:
 		slopes := e.scratch[0][:len(dst)]
 		if side == 0 {
 			kernel.Spread(slopes, []float64{1}, len(slopes))

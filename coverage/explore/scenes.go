@@ -51,7 +51,7 @@ func (w *stroll) climb(gradient []float64) bool {
 	if w.taken++; w.taken > scenePatience || !normalise(slopes) {
 		return false
 	}
-	w.older, w.last = w.last, append(w.older[:0], scene...)
+	w.older, w.last = w.last, slices.Clone(scene)
 	for i, v := range w.scenes.Variables {
 		scene[i] = v.Move(scene[i], w.step*slopes[i])
 	}
