@@ -71,10 +71,15 @@ func (e *encoding) assistedMaximum(el nn.Element, a, b *sum) term {
 		return e.linear(el, a)
 	case r.Lo >= 0:
 		return e.linear(el, b)
+	case e.fuse: // max(a, b) = a + relu(b − a), where only the ReLU needs a variable
+		excess := e.exactMaximum(el, newSum(), argument)
+		e.bound(excess, Range{0, r.Hi})
+		excess.of.hinge = &hinge{argument, r}
+		a.add(plusOne, excess)
+		return e.linear(el, a)
 	}
 	y := e.exactMaximum(el, a, b)
-	y.of.hinge = &hinge{a, argument, r}
-	if ends, bounded := r.enclosure(); bounded && e.dialect != DReal {
+	if ends, bounded := r.enclosure(); bounded {
 		// relu(z) − slope·z is convex, and so highest at an end of z's range.
 		slope := toGrain(r.Hi/(r.Hi-r.Lo), grain(1), math.Round)
 		top := larger(new(big.Rat).Mul(rat(-slope), ends.lo), new(big.Rat).Mul(new(big.Rat).Sub(one, rat(slope)), ends.hi))
@@ -133,10 +138,19 @@ func coarsened(a enclosure) enclosure {
 }
 
 func (e *encoding) rest(el nn.Element, bounds enclosure) term {
-	if bounds.isZero() {
+	return e.band(e.name(el)+"_rest", bounds)
+}
+
+func (e *encoding) band(name string, bounds enclosure) term {
+	switch {
+	case bounds.isZero():
 		return term{}
+	case e.fuse:
+		t := e.newSymbol(name, nil)
+		t.of.band, t.of.bounds = true, coarsened(bounds).floats()
+		return t
 	}
-	return e.declareWithin(e.name(el)+"_rest", coarsened(bounds))
+	return e.declareWithin(name, coarsened(bounds))
 }
 
 func (e *encoding) curveBand(el nn.Element, op nn.Op, x nn.Element) term {
@@ -210,6 +224,6 @@ func (e *encoding) quotientBand(el, a, b nn.Element, divisor enclosure) term {
 	}
 	rest := enclosure{new(big.Rat).Add(t, t), larger(at(divisor.lo), at(divisor.hi))}
 	reciprocal := e.add(newSum(), factorOf(new(big.Rat).Neg(slope)), b)
-	reciprocal.add(sign, e.declareWithin(e.name(el)+"_reciprocal", coarsened(rest)))
+	reciprocal.add(sign, e.band(e.name(el)+"_reciprocal", rest))
 	return e.productBand(el, a, reciprocal, inverse.times(exactly(sign.rat())).floats(), false)
 }

@@ -57,7 +57,6 @@ func (s *script) highest(scale float64, value *sum) float64 {
 			addRange(weight, v.bounds)
 		default:
 			h := v.hinge
-			spread(weight, h.base)
 			if weight > 0 { // the chord
 				slope := h.Hi / (h.Hi - h.Lo)
 				spread(weight*slope, h.argument)

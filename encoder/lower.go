@@ -28,6 +28,7 @@ type encoding struct {
 }
 
 func newEncoding(s *script, q *query.Query, facts *Facts) *encoding {
+	s.fuse = s.dialect == DReal && facts != nil
 	nodes := len(q.Graph.Nodes)
 	return &encoding{script: s, survey: surveyOf(q), facts: facts, values: make([][]term, nodes), doubts: make([][]string, nodes)}
 }
@@ -152,7 +153,7 @@ func (e *encoding) operand(value *sum) smtlib.Term {
 // variable spells an element as a name or its negation. dReal would multiply the
 // factors within a product in floating point.
 func (e *encoding) variable(el nn.Element) smtlib.Term {
-	if c := e.at(el).constant; c != nil || e.values[el.Node][el.Index].of == nil {
+	if c := e.at(el).constant; e.fuse || c != nil || e.values[el.Node][el.Index].of == nil {
 		return e.text(el)
 	}
 	return e.spellTerm(e.values[el.Node][el.Index])

@@ -21,6 +21,7 @@ type script struct {
 	dialect   Dialect
 	constants map[string]*symbol // the variables that stand for factors dReal can't read
 	symbols   []*symbol
+	fuse      bool // for dReal's assisted encoding
 	sketch    bool // keep every definition pending, and spell nothing
 	err       error
 }
@@ -128,7 +129,9 @@ func (s *script) spell(value *sum) smtlib.Term {
 	if s.sketch {
 		return zeroTerm
 	}
-	if s.dialect == DReal {
+	if s.fuse {
+		value = s.fused(value)
+	} else if s.dialect == DReal {
 		value = inline(newSum(), plusOne, value)
 		value.merge()
 	}
@@ -165,7 +168,7 @@ func inline(total *sum, scale factor, value *sum) *sum {
 }
 
 func (s *script) spellTerm(t term) smtlib.Term {
-	if value := t.of.pending; value != nil && !s.sketch {
+	if value := t.of.pending; value != nil {
 		t.of.pending = nil
 		s.equate(t.of.name, s.spell(value))
 	}

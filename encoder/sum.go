@@ -49,14 +49,15 @@ type symbol struct {
 	pending *sum
 	inlined bool
 
-	bounds Range  // of a declared variable
-	hinge  *hinge // if it is a maximum whose winner isn't known
+	bounds Range  // of a variable
+	band   bool   // a variable that is never declared, since fusing absorbs it
+	hinge  *hinge // if it is an unstable ReLU, when fusing
 }
 
-// A hinge is base + relu(argument).
+// A hinge is the argument of a ReLU, and its range.
 type hinge struct {
-	base, argument *sum
-	Range          // of the argument
+	argument *sum
+	Range
 }
 
 // A term is a multiple of a symbol. With no symbol it is zero.

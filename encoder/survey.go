@@ -17,6 +17,7 @@ type survey struct {
 	irrational     bool     // some varying element has an irrational factor
 	transcendental *nn.Node // a varying Sigmoid, Tanh or Exp
 	operands       []nn.NodeID
+	neurons        int
 	err            error
 }
 
@@ -46,6 +47,9 @@ func PiecewiseLinear(q *query.Query) bool { return !surveyOf(q).curved }
 // Rational reports whether no varying value has an irrational factor, such as a
 // batch normalisation's.
 func Rational(q *query.Query) bool { return !surveyOf(q).irrational }
+
+// Neurons counts the varying maxima and activations that a query's violation needs.
+func Neurons(q *query.Query) int { return surveyOf(q).neurons }
 
 // Operands returns the nodes whose values belong in [Facts.Operands]: the varying
 // arguments of the products and quotients that aren't exactly linear.
@@ -216,6 +220,9 @@ func (s *survey) varyingSign(el nn.Element, reads []read) sign {
 
 // classify notes what a varying element asks of a solver.
 func (s *survey) classify(n *nn.Node, reads []read) error {
+	if n.Op >= nn.Max {
+		s.neurons++
+	}
 	switch n.Op {
 	case nn.Sigmoid, nn.Tanh, nn.Exp:
 		s.curved, s.transcendental = true, n

@@ -33,7 +33,7 @@ func (b *Backend) Version() string { return b.Solver.Version }
 
 // Decide implements [backends.Backend].
 func (b *Backend) Decide(ctx context.Context, task query.Task) query.Answer {
-	format := Format{b.Solver.Dialect, b.Encoding}.For(task.Query)
+	format := b.format(task.Query)
 	s := &search{backend: b, format: format, task: task, open: []piece{{box: task.Box}}}
 	return b.eachDelta(format.Encoding, func(delta float64) query.Answer {
 		if err := format.Check(task.Query); err != nil {
@@ -41,6 +41,17 @@ func (b *Backend) Decide(ctx context.Context, task query.Task) query.Answer {
 		}
 		return s.run(ctx, delta)
 	})
+}
+
+// maxPlainNeurons is the largest network that dReal gets in the plain encoding
+// by default. It takes seconds at this size, and never ends on the lane example.
+const maxPlainNeurons = 32
+
+func (b *Backend) format(q *query.Query) Format {
+	if b.Solver.Dialect == encoder.DReal && b.Encoding == Auto && encoder.Neurons(q) > maxPlainNeurons {
+		return Format{encoder.DReal, Assisted}
+	}
+	return Format{b.Solver.Dialect, b.Encoding}.For(q)
 }
 
 // Ask puts one question to the solver, without splitting its box.

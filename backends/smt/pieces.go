@@ -26,7 +26,7 @@ func (f Format) Pieces(ctx context.Context, task query.Task) []cells.Box {
 		return []cells.Box{task.Box}
 	}
 	g := gaugeOf(task.Query)
-	limit := min(maxPieces, maxPieceNeurons/max(len(g.neurons), 1))
+	limit := min(maxPieces, maxPieceNeurons/max(encoder.Neurons(task.Query), 1))
 	var done []cells.Box
 	open := []cells.Box{task.Box}
 	for ; len(open) > 0 && len(done)+len(open) < limit && ctx.Err() == nil; open = open[1:] {

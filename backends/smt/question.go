@@ -45,7 +45,8 @@ type Format struct {
 	Encoding Encoding
 }
 
-// For resolves [Auto]: plain where that is exact and linear, else assisted.
+// For resolves [Auto]: plain for dReal, which has every function itself, and
+// where it is exact and linear; else assisted.
 func (f Format) For(q *query.Query) Format {
 	if f.Encoding != Auto {
 		return f

@@ -2,6 +2,7 @@ package smt
 
 import (
 	"context"
+	"slices"
 
 	"proofmap/backends"
 	"proofmap/cells"
@@ -17,12 +18,16 @@ const (
 	// forecast to be unsat. It may find a counterexample there, or a proof that
 	// the forecast can't, but most such calls are wasted.
 	askEvery = 4
+	// maxSurprises limits the halvings of a piece that should have been decided.
+	// They help where fusing has cost dReal too much, but not where δ is to blame.
+	maxSurprises = 4
 )
 
 // A piece is a part of a task's box.
 type piece struct {
-	box   cells.Box
-	depth int
+	box       cells.Box
+	depth     int
+	surprises int
 }
 
 // A search asks about the pieces of one task, depth first.
@@ -48,24 +53,30 @@ func (s *search) run(ctx context.Context, delta float64) query.Answer {
 		last := len(s.open) - 1
 		p := s.open[last]
 		question := s.format.Question(within(s.task, p.box))
+		splits := s.format.splits(s.task.Query) && p.depth < maxDepth
+		expected := !splits || encoder.Forecast(question.Task, question.Facts) != query.Open
 		var halves []cells.Box
-		if s.format.splits(s.task.Query) && p.depth < maxDepth && encoder.Forecast(question.Task, question.Facts) == query.Open {
+		if !expected && p.depth%askEvery != askEvery-1 {
 			halves = gaugeOf(s.task.Query).halve(p.box, s.task.Box)
 		}
-		if halves == nil || p.depth%askEvery == askEvery-1 {
+		if halves == nil {
 			answer, reply := s.backend.ask(ctx, question, delta)
-			switch {
-			case answer.Verdict == query.Proved:
-				halves = nil
-			case halves == nil || !Spurious(answer):
+			if expected {
+				p.surprises++
+			}
+			if splits && Spurious(answer) && p.surprises <= maxSurprises {
+				halves = gaugeOf(s.task.Query).halve(p.box, s.task.Box)
+			}
+			if halves == nil && answer.Verdict != query.Proved {
 				return answer
-			case halves[0].Contains(reply.point(p.box)):
-				halves[0], halves[1] = halves[1], halves[0]
+			}
+			if halves != nil && halves[0].Contains(reply.point(p.box)) {
+				slices.Reverse(halves) // the half that holds the model comes next
 			}
 		}
 		s.open = s.open[:last]
 		for _, half := range halves {
-			s.open = append(s.open, piece{half, p.depth + 1})
+			s.open = append(s.open, piece{half, p.depth + 1, p.surprises})
 		}
 	}
 	return query.Answer{Verdict: query.Proved}

@@ -1,0 +1,65 @@
+package encoder
+
+// Before it searches, dReal spends time on each operation of a script for each
+// variable of it: minutes for a network of a few hundred neurons. So its assisted
+// encoding has variables only for the inputs and the unstable ReLUs. Each sum is
+// fused into those, and one more variable holds all its bands and rounding.
+
+import (
+	"math"
+	"strconv"
+)
+
+// widened steps each end outward, which covers one rounding to nearest. A NaN
+// stays, and is no bound.
+func widened(lo, hi float64) Range {
+	return Range{math.Nextafter(lo, math.Inf(-1)), math.Nextafter(hi, math.Inf(1))}
+}
+
+func (r Range) plus(s Range) Range { return widened(r.Lo+s.Lo, r.Hi+s.Hi) }
+
+func (r Range) times(s Range) Range {
+	a, b, c, d := r.Lo*s.Lo, r.Lo*s.Hi, r.Hi*s.Lo, r.Hi*s.Hi
+	return widened(min(a, b, c, d), max(a, b, c, d))
+}
+
+func (f factor) enclosed() Range {
+	if f.exact != nil {
+		return widened(f.float, f.float)
+	}
+	return Range{f.float, f.float}
+}
+
+// fused substitutes every pending definition in a sum, from the last to the
+// first, so that a symbol's weight is complete when its turn comes.
+func (s *script) fused(value *sum) *sum {
+	weights := make([]Range, len(s.symbols))
+	var rest Range
+	spread := func(weight Range, value *sum) {
+		for _, t := range value.terms {
+			weights[t.of.index] = weights[t.of.index].plus(weight.times(t.enclosed()))
+		}
+		if !value.constant.isZero() {
+			rest = rest.plus(weight.times(value.constant.floats()))
+		}
+	}
+	spread(Range{1, 1}, value)
+	total := newSum()
+	for i := len(weights) - 1; i >= 0; i-- {
+		switch v, weight := s.symbols[i], weights[i]; {
+		case weight == Range{}:
+		case v.pending != nil:
+			spread(weight, v.pending)
+		default:
+			if middle := weight.Lo/2 + weight.Hi/2; !v.band && finite(2*middle) && math.Abs(middle) > smallestNormal {
+				total.add(factor{float: middle}, term{plusOne, v})
+				weight = weight.plus(Range{-middle, -middle})
+			}
+			rest = rest.plus(weight.times(v.bounds))
+		}
+	}
+	variable := s.declare("rest" + strconv.Itoa(len(s.symbols)))
+	s.bound(variable, rest)
+	total.add(plusOne, variable)
+	return total
+}
