@@ -35,8 +35,7 @@ const (
 
 type climberPool struct{ sync.Pool }
 
-func borrowClimber(task query.Task) *climber {
-	q := task.Query
+func borrowClimber(q *query.Query, box []bounds.Interval) *climber {
 	pool := query.Derive(q, func(*query.Query) *climberPool { return new(climberPool) })
 	c, ok := pool.Get().(*climber)
 	if !ok {
@@ -45,7 +44,7 @@ func borrowClimber(task query.Task) *climber {
 			values: make([]float64, len(q.Violation)), best: make([]float64, q.Graph.Inputs),
 		}
 	}
-	c.box = bounds.Enclose(task.Box)
+	c.box = box
 	return c
 }
 
@@ -53,14 +52,13 @@ func (c *climber) release() { c.pool.Put(c) }
 
 // search starts from the centre and from random points, half of them corners.
 // It returns the best point, and its distance from a violation.
-func (c *climber) search(ctx context.Context, seed, stream uint64) ([]float64, float64) {
-	c.source.Seed(seed, stream)
+func (c *climber) search(ctx context.Context) ([]float64, float64) {
 	for i, v := range c.box {
 		for lane := range climbers {
 			share := float64(c.source.Uint64()>>11) / (1 << 53)
 			if lane == 0 {
 				share = 0.5
-			} else if lane%2 == 1 {
+			} else if c.source.Uint64()%2 == 1 {
 				share = math.Round(share)
 			}
 			c.evaluator.Input()[i*climbers+lane] = (1-share)*v.Lo + share*v.Hi

@@ -31,7 +31,7 @@ func Confirm(task query.Task, point cells.Point) error {
 // climbs away from the edge of the violation, so that the point still fails when
 // a runtime rounds to float32.
 func Witness(task query.Task, guess []float64) (cells.Point, bool) {
-	c := borrowClimber(task)
+	c := borrowClimber(task.Query, bounds.Enclose(task.Box))
 	defer c.release()
 	if better, distance := c.polish(guess); distance < 0 {
 		if point, ok := settle(task, better); ok {

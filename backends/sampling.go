@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofmap/bounds"
 	"proofmap/cells"
 	"proofmap/query"
 )
@@ -43,13 +44,23 @@ func (s *Sampling) Set(word string) error {
 func (s Sampling) find(ctx context.Context, task query.Task, seed uint64) (cells.Point, bool) {
 	switch s {
 	case SampleGradient:
-		c := borrowClimber(task)
-		defer c.release()
-		if guess, distance := c.search(ctx, seed, uint64(task.ID)); distance <= 0 {
-			return settle(task, guess)
-		}
+		return Hunt(ctx, task, bounds.Enclose(task.Box), seed, 1)
 	case SampleCentre:
 		return settle(task, task.Box.Centre().Floats())
+	}
+	return nil, false
+}
+
+// Hunt looks for a counterexample in a region of the task's box, by rounds of
+// gradient descent from random points.
+func Hunt(ctx context.Context, task query.Task, region []bounds.Interval, seed uint64, rounds int) (cells.Point, bool) {
+	c := borrowClimber(task.Query, region)
+	defer c.release()
+	c.source.Seed(seed, uint64(task.ID))
+	for range rounds {
+		if guess, distance := c.search(ctx); distance <= 0 {
+			return settle(task, guess)
+		}
 	}
 	return nil, false
 }

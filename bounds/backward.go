@@ -3,16 +3,18 @@ package bounds
 import (
 	"math"
 
-	"proofmap/certificate"
 	"proofmap/internal/kernel"
-	"proofmap/nn"
 	"proofmap/query"
 )
 
 // A zonotope puts the same slope above and below a ReLU. But for any a in
 // [0, 1], relu(t) ≥ a·t, so the residual is at least (a − slope)·t − radius. A
 // backward pass, from the last layer to the first, puts that in the place of
-// each residual with a positive coefficient, and so trades it for t's row.
+// each residual with a positive coefficient c, and so adds c·(a − slope) times
+// t's row. We call a − slope the gain.
+//
+// A gain is at most 1 in size, so the row's error and its share of the sums'
+// rounding cost at most |c| times its noise. That is the padding of its radius.
 
 // A Term is an atom's signed value, times a weight that is at least 0.
 type Term struct {
@@ -21,7 +23,7 @@ type Term struct {
 }
 
 // A Bound is the result of a backward pass. With exact arithmetic and exact
-// neurons, the least value would lie between Lower and Lower + Error + Slack.
+// neurons, the least value would lie between Lower and Lower + 2·Error + Slack.
 type Bound struct {
 	Lower float64
 	Error float64 // the part lost to rounding and to residuals without a lane
@@ -30,78 +32,113 @@ type Bound struct {
 }
 
 type backwardState struct {
-	coefficients []float64 // by lane
-	slopes       []float64 // by lane: the a of each ReLU
+	coefficients []float64 // of the last pass, by lane
+	gains        []float64 // of the last pass, by lane
+	rows         []float64
 	factors      []float64
 	terms        kernel.Terms
 	point        []float64 // by lane
 	arguments    []float64 // by lane
 }
 
-// slopeSteps is the grid of lower slopes, on which they are cheap to store.
-const slopeSteps = 128
+// noise bounds the error of a row, with that of adding it to other rows and of
+// summing the result.
+func (b *Bounder) noise(l *lane) float64 { return l.err + 3*b.program.gamma*l.size }
 
-// defaultSlope is the slope that certificates assume: the one with less area
-// under the ReLU, with the tie moved off symmetric ranges.
-func defaultSlope(s *stage, x Interval) float64 {
-	if x = s.oriented(x); (x.Hi > -x.Lo*(1+1.0/slopeSteps)) != s.flipped {
-		return 1
+// passBack runs count rows of coefficients back through some layers of a form.
+func (b *Bounder) passBack(f *Form, layers []layer, gains []float64, rows kernel.Mat, count int) {
+	for k := len(layers) - 1; k >= 0; k-- {
+		if l := &layers[k]; l.stage.activation == relu {
+			b.backward.factors = resize(b.backward.factors, count*stride(l.count))
+			factors := kernel.Mat{Data: b.backward.factors, Stride: stride(l.count)}
+			kernel.ScalePositive(factors, rows.From(0, l.first), gains[l.first:][:l.count], count)
+			kernel.Product(rows, factors, f.rows(l), count, l.first, l.count, kernel.Accumulate)
+		}
 	}
-	return 0
+}
+
+// narrowBatch is how many neurons share one backward pass. It bounds the memory.
+const narrowBatch = 48
+
+// narrow bounds each unstable ReLU's argument, whose row is in y, and its
+// negation by a backward pass. In a deep network that takes ten times fewer boxes.
+func (b *Bounder) narrow(f *Form, s *stage, y kernel.Mat, neurons []neuron) {
+	if s.activation != relu || !f.kinked {
+		return
+	}
+	state, width := &b.backward, len(f.lanes)
+	state.rows = resize(state.rows, 2*min(narrowBatch, len(neurons))*stride(width))
+	rows := kernel.Mat{Data: state.rows, Stride: stride(width)}
+	for next := 0; next < len(neurons); {
+		batch := b.kept[:0]
+		for ; next < len(neurons) && len(batch) < narrowBatch; next++ {
+			if n := &neurons[next]; n.Lo < 0 && n.Hi > 0 {
+				copy(rows.From(len(batch), 0).Data[:width], y.From(next, 0).Data)
+				batch = append(batch, int32(next))
+			}
+		}
+		count := len(batch)
+		if b.kept = batch; count == 0 {
+			return
+		}
+		kernel.ScaleRows(rows.From(count, 0), rows, minusOnes[:count], zeros[:], width)
+		b.passBack(f, f.layers, f.gains, rows, 2*count)
+		b.spreads = resize(b.spreads, 2*count)
+		clear(b.spreads)
+		kernel.AddAbsDots(b.spreads, rows, f.padded)
+		for k, i := range batch {
+			n := &neurons[i]
+			n.Lo = larger(b.least(rows.Data[k*rows.Stride], b.spreads[k], b.noise(&n.lane)), n.Lo)
+			n.Hi = -larger(b.least(rows.Data[(count+k)*rows.Stride], b.spreads[count+k], b.noise(&n.lane)), -n.Hi)
+		}
+	}
+}
+
+var (
+	minusOnes = filled(narrowBatch, -1)
+	zeros     [narrowBatch]float64
+)
+
+// least ends a pass: it is the constant, less the lanes' reach and the noise of
+// the rows that the pass began with. Those two were rounded as they were summed.
+func (b *Bounder) least(constant, reach, noise float64) float64 {
+	return constant - (reach+noise)*(1+b.program.gamma) - tiny
 }
 
 // Lower bounds a sum of terms over a form's box, with the default slopes. The
 // bounder remembers the pass, for the methods that look into it.
 func (b *Bounder) Lower(f *Form, sum []Term) Bound {
-	state := &b.backward
-	state.slopes = resize(state.slopes, len(f.lanes))
-	for _, l := range f.layers {
-		for i := l.first; l.stage.activation == relu && i < l.first+l.count; i++ {
-			state.slopes[i] = defaultSlope(l.stage, f.lanes[i].Interval)
-		}
-	}
+	b.backward.gains = append(b.backward.gains[:0], f.gains...)
 	return b.pass(f, sum)
 }
 
 func (b *Bounder) pass(f *Form, sum []Term) Bound {
 	state, atoms := &b.backward, f.atoms()
-	state.coefficients, state.factors = resize(state.coefficients, atoms.first), resize(state.factors, len(f.lanes)+len(sum))
-	c, factors := state.coefficients, state.factors
-	// Each coefficient is a sum of scaled rows, so the rounding of all of them
-	// is within gamma of size.
-	var err, size, level float64
+	state.coefficients, state.factors = resize(state.coefficients, atoms.first), resize(state.factors, len(sum))
+	c := kernel.Mat{Data: state.coefficients}
+	var noise, level float64
 	state.terms.Reset()
 	for k, t := range sum {
 		row := b.program.rows[t.Atom]
-		l := &f.lanes[atoms.first+int(row)]
-		if err, size = err+t.Weight*l.err, size+t.Weight*l.size; !b.defined(f, t.Atom) {
-			err = undefined.Hi
+		if noise += t.Weight * b.noise(&f.lanes[atoms.first+int(row)]); !b.defined(f, t.Atom) {
+			noise = undefined.Hi
 		}
-		factors[k], level = t.Weight, level+t.Weight*b.levelOf(t.Atom)
+		state.factors[k], level = t.Weight, level+t.Weight*b.levelOf(t.Atom)
 		state.terms.Add(int32(k), row)
 	}
-	kernel.IndirectProduct(kernel.Mat{Data: c}, kernel.Mat{Data: factors}, f.rows(atoms), &state.terms, 1, atoms.first, kernel.Overwrite)
-	for k := len(f.layers) - 2; k >= 0; k-- {
-		l := &f.layers[k]
-		if l.stage.activation != relu {
-			continue
-		}
-		lanes, slopes := f.lanes[l.first:][:l.count], state.slopes[l.first:][:l.count]
-		for i, coefficient := range c[l.first:][:l.count] {
-			// The factor is smaller than weight. Charging all of it also counts, as
-			// error, a band that only rounding has opened.
-			weight := math.Abs(coefficient)
-			factors[i] = (coefficient + weight) / 2 * (slopes[i] - lanes[i].slope)
-			err, size = err+weight*lanes[i].err, size+weight*lanes[i].size
-		}
-		kernel.Product(kernel.Mat{Data: c}, kernel.Mat{Data: factors}, f.rows(l), 1, l.first, l.count, kernel.Accumulate)
-	}
-	var reach [2]float64
+	noise = checked(noise + b.program.gamma*math.Abs(level))
+	kernel.IndirectProduct(c, kernel.Mat{Data: state.factors}, f.rows(atoms), &state.terms, 1, atoms.first, kernel.Overwrite)
+	b.passBack(f, f.layers, state.gains, c, 1)
+	var reaches [3]float64
 	split := 1 + f.inputs
-	kernel.AddAbsDots(reach[:1], kernel.Mat{Data: c}, f.radii[:split])
-	kernel.AddAbsDots(reach[1:], kernel.Mat{Data: c[split:]}, f.radii[split:atoms.first])
-	err += 2*gamma(len(f.lanes)+len(sum))*(checked(size)+math.Abs(level)+err) + tiny
-	return Bound{Lower: c[0] - level - reach[0] - reach[1] - err, Error: err, Slack: 2 * reach[1], Swing: reach[0]}
+	kernel.AddAbsDots(reaches[:1], c, f.radii[:split])
+	kernel.AddAbsDots(reaches[1:2], c.From(0, split), f.radii[split:atoms.first])
+	kernel.AddAbsDots(reaches[2:], c, f.padded[:atoms.first])
+	swing, slack, reach := reaches[0], reaches[1], reaches[2]
+	return Bound{
+		Lower: b.least(c.Data[0]-level, reach, noise),
+		Error: math.Abs(reach-swing-slack) + noise + b.program.gamma*reach + tiny, Slack: 2 * slack, Swing: swing,
+	}
 }
 
 // Plane writes how far each input moves the last pass's bounding plane, from
@@ -111,22 +148,4 @@ func (b *Bounder) Plane(f *Form, swings []float64) {
 	for i := 1; i <= f.inputs; i++ {
 		swings[f.lanes[i].index] = b.backward.coefficients[i] * f.radii[i]
 	}
-}
-
-// AppendSlopes appends the last pass's slopes that matter and aren't the default.
-func (b *Bounder) AppendSlopes(dst []certificate.NeuronWeight, f *Form) []certificate.NeuronWeight {
-	for _, l := range f.layers {
-		for i := l.first; l.stage.activation == relu && i < l.first+l.count; i++ {
-			slope := b.backward.slopes[i]
-			if slope == defaultSlope(l.stage, f.lanes[i].Interval) {
-				continue
-			}
-			if l.stage.flipped {
-				slope = 1 - slope
-			}
-			neuron := nn.Element{Node: l.stage.node, Index: f.lanes[i].index}
-			dst = append(dst, certificate.NeuronWeight{Neuron: neuron, Weight: certificate.Weight{Value: slope}})
-		}
-	}
-	return dst
 }

@@ -64,8 +64,8 @@ func checkNestedBoxes(t *testing.T, seed uint64, o nntest.Options, lanes int) (f
 		parent = f
 		sum := []Term{{0, rng.Float64()}, {1, 1}}
 		lower := b.Lower(f, sum).Lower
-		for i := range b.backward.slopes {
-			b.backward.slopes[i] = rng.Float64()
+		for i := range f.lanes {
+			b.setSlope(f, i, rng.Float64())
 		}
 		if lower = max(lower, b.pass(f, sum).Lower); !math.IsNaN(lower) {
 			finite++

@@ -9,8 +9,8 @@
 //
 // The result, a [Form], is itself a network, for that box and all boxes inside
 // it. It holds only the neurons that have a residual, so smaller boxes start
-// from it, and get a smaller one still (refold.go). A backward pass over a form
-// then bounds a weighted sum of atoms more tightly (backward.go).
+// from it, and get a smaller one still (refold.go). Backward passes over a form
+// narrow its neurons' ranges and bound weighted sums of atoms (backward.go).
 //
 // Every computed row carries a bound on its rounding error, by the model in
 // interval.go. Overflow becomes NaN, which fails every comparison that a proof

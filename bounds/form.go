@@ -16,10 +16,13 @@ type Form struct {
 	layers  []layer
 	lanes   []lane
 	radii   []float64 // bounds the size of each lane; 0 for the constant
+	padded  []float64 // each radius, plus the error of a backward pass through the lane
+	gains   []float64 // each ReLU's default lower slope, less its band's
 	entries []float64
 	inputs  int // lanes 1 to inputs are inputs
 	box     []Interval
 
+	kinked    bool // some lane is a ReLU's
 	refolded  bool
 	truncated bool   // some residuals found no room for a lane
 	empty     bool   // the imposed ranges contradict each other
@@ -57,14 +60,19 @@ func (f *Form) start(box []Interval) {
 	*f = Form{
 		layers: f.layers[:0], entries: f.entries[:0], box: append(f.box[:0], box...),
 		lanes: append(f.lanes[:0], lane{}), radii: append(f.radii[:0], 0),
+		padded: append(f.padded[:0], 0), gains: append(f.gains[:0], 0),
 	}
 	for i, v := range box {
 		if centre, radius := v.Ball(); radius != 0 {
-			f.lanes = append(f.lanes, lane{Interval: v, mid: centre, index: int32(i)})
-			f.radii = append(f.radii, checked(radius))
+			f.addLane(&lane{Interval: v, mid: centre, index: int32(i)}, checked(radius), radius, 0)
 			f.inputs++
 		}
 	}
+}
+
+func (f *Form) addLane(l *lane, radius, padded, gain float64) {
+	f.lanes, f.radii = append(f.lanes, *l), append(f.radii, radius)
+	f.padded, f.gains = append(f.padded, padded), append(f.gains, gain)
 }
 
 // checked turns a magnitude that the rounding model doesn't cover into NaN.
@@ -85,10 +93,11 @@ func (f *Form) reserve(count int) kernel.Mat {
 }
 
 // keep makes a layer of some rows of y, which may be the reserved ones.
-func (f *Form) keep(s *stage, y kernel.Mat, kept []int32, neurons []neuron) {
+func (b *Bounder) keep(f *Form, s *stage, y kernel.Mat, kept []int32, neurons []neuron) {
 	if len(kept) == 0 && s.activation != identity {
 		return
 	}
+	f.kinked = f.kinked || s.activation == relu
 	width, room := len(f.lanes), f.reserve(len(kept))
 	f.layers = append(f.layers, layer{stage: s, first: width, count: len(kept), entry: len(f.entries)})
 	f.entries = f.entries[:len(f.entries)+len(room.Data)]
@@ -96,9 +105,16 @@ func (f *Form) keep(s *stage, y kernel.Mat, kept []int32, neurons []neuron) {
 		if to, row := room.Data[i*room.Stride:][:width], y.Data[int(from)*y.Stride:]; &to[0] != &row[0] {
 			copy(to, row)
 		}
-		f.lanes, f.radii = append(f.lanes, neurons[from].lane), append(f.radii, neurons[from].radius)
+		if n := &neurons[from]; s.activation == relu {
+			f.addLane(&n.lane, n.radius, n.radius+b.noise(&n.lane), defaultSlope(s, n.Interval)-n.slope)
+		} else {
+			f.addLane(&n.lane, n.radius, n.radius, 0)
+		}
 	}
 }
+
+// Entries returns the form's size, which is in proportion to the work on it.
+func (f *Form) Entries() int { return len(f.entries) }
 
 // Refolded reports whether the form came from another, and so carries its errors.
 func (f *Form) Refolded() bool { return f.refolded }

@@ -187,7 +187,9 @@ func (b *Bounder) passStage(f *Form, s *stage, out *output, ranges []Interval) {
 		b.passIdentity(f, s, out, neurons)
 		return
 	}
-	if ranges != nil && s.listed && f.undefined == nil {
+	if ranges == nil {
+		b.narrow(f, s, out.rows, neurons)
+	} else if s.listed && f.undefined == nil {
 		f.empty = !record(s, neurons, ranges) || f.empty
 	}
 	if slices.ContainsFunc(neurons, func(n neuron) bool { return !s.activation.definedOn(n.Interval) }) {
@@ -200,7 +202,7 @@ func (b *Bounder) passStage(f *Form, s *stage, out *output, ranges []Interval) {
 	out.largest = b.rebase(neurons, priors, out.errs, s.readerGamma)
 	out.kept = append(out.kept, b.limitLanes(max(0, s.maxLanes-out.width), neurons, out.errs)...)
 	f.truncated = f.truncated || len(out.kept) < len(b.kept)
-	f.keep(s, out.rows, out.kept, neurons)
+	b.keep(f, s, out.rows, out.kept, neurons)
 	kernel.ScaleRows(out.rows, out.rows, b.factors, b.shifts, out.width)
 	for i := range neurons {
 		if s.activation == relu && neurons[i].Hi <= 0 {
@@ -229,7 +231,7 @@ func (b *Bounder) keepAll(f *Form, s *stage, y kernel.Mat, atoms []neuron) {
 	for i := range b.kept {
 		b.kept[i] = int32(i)
 	}
-	f.keep(s, y, b.kept, atoms)
+	b.keep(f, s, y, b.kept, atoms)
 }
 
 // priors returns what is known of a stage's neurons before the pass.

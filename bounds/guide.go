@@ -9,30 +9,24 @@ import (
 
 // Nothing in this file is rigorous. It tells a search where to look.
 
-// Blame adds to each input its share of the last pass's slack. A neuron's band
-// is as wide as its range, so its slack is shared among the inputs by how far
-// each moves its argument.
+// Blame writes each input's share of the last pass's slack. A band is in
+// proportion to its neuron's range, so what it costs passes back to the lanes
+// that make up that range, and so on down to the inputs.
 func (b *Bounder) Blame(f *Form, blames []float64) {
 	c := b.backward.coefficients
-	b.spreads = resize(b.spreads, 1+f.inputs)
-	shares, radii := b.spreads, f.radii[:1+f.inputs]
-	clear(shares)
-	for k := range len(f.layers) - 1 {
+	b.spreads = resize(b.spreads, len(c))
+	costs := b.spreads // of a unit of each lane's radius
+	clear(costs)
+	for k := len(f.layers) - 2; k >= 0; k-- {
 		l := &f.layers[k]
-		rows := f.rows(l)
-		for i := range l.count {
-			row, total := rows.Data[i*rows.Stride:][:len(radii)], tiny
-			for j, radius := range radii {
-				total += math.Abs(row[j]) * radius
-			}
-			slack := math.Abs(c[l.first+i]) * f.radii[l.first+i] / total
-			for j, v := range row {
-				shares[j] += slack * math.Abs(v)
-			}
+		for i := l.first; i < l.first+l.count; i++ {
+			costs[i] = (costs[i] + math.Abs(c[i])) * 2 * f.radii[i] / (f.lanes[i].Hi - f.lanes[i].Lo + roundoff*f.lanes[i].size)
 		}
+		kernel.AddAbsRows(costs[:l.first], f.rows(l), costs[l.first:][:l.count])
 	}
-	for j := 1; j <= f.inputs; j++ {
-		blames[f.lanes[j].index] += shares[j] * radii[j]
+	clear(blames)
+	for i := 1; i <= f.inputs; i++ {
+		blames[f.lanes[i].index] = costs[i] * f.radii[i]
 	}
 }
 

@@ -45,6 +45,7 @@ type Program struct {
 	// value, signed to be at most 0 where the atom holds.
 	stages   []*stage
 	rows     []int32 // of the last stage, by part
+	gamma    float64 // of a sum with a term for every lane that a form can have
 	bounders sync.Pool
 }
 
@@ -97,9 +98,10 @@ func (p *Program) schedule(stages []*stage) {
 			l.source.readerGamma = max(l.source.readerGamma, gamma(s.depth+len(s.links)))
 		}
 	}
-	tallest := 1
+	tallest, rows := 1, 0
 	for i := len(p.stages) - 1; i >= 0; i-- {
 		p.stages[i].maxLanes = min(maxFormLanes, maxStageEntries/tallest)
-		tallest = max(tallest, p.stages[i].size)
+		tallest, rows = max(tallest, p.stages[i].size), rows+p.stages[i].size
 	}
+	p.gamma = gamma(min(rows, maxFormLanes+stages[0].size+stages[len(stages)-1].size))
 }

@@ -39,12 +39,13 @@ func (b *Bounder) fromForm(f, parent *Form, box []Interval) {
 			b.keepAll(f, l.stage, y, neurons)
 			return
 		}
+		b.narrow(f, l.stage, y, neurons)
 		b.relax(l.stage.activation, neurons)
 		b.rebase(neurons, priors, state.errs[l.first:], g)
 		kernel.ScaleRows(kernel.Mat{Data: state.scaled[used:], Stride: stride(width)}, y, b.factors, b.shifts, width)
 		state.sources = append(state.sources, scaledLayer{l.first, l.count, width, used})
 		used += l.count * stride(width)
-		f.keep(l.stage, y, b.kept, neurons)
+		b.keep(f, l.stage, y, b.kept, neurons)
 		for _, k := range b.kept {
 			state.survivors = append(state.survivors, int32(l.first)+k)
 		}

@@ -3,68 +3,105 @@ package bounds
 import (
 	"math"
 
+	"proofmap/certificate"
 	"proofmap/internal/kernel"
+	"proofmap/nn"
 )
 
-// Any lower slopes give a sound bound, so the search for good ones needn't be
-// rigorous. A pass's bound is reached at one point of the relaxed network, and
-// its derivative by a ReLU's slope is that ReLU's coefficient times its
-// argument there.
+// Any lower slopes in [0, 1] give a sound bound, so the search for good ones
+// needn't be rigorous. A pass's bound is reached at one point of the relaxed
+// network, and its derivative by a ReLU's slope is that ReLU's coefficient times
+// its argument there.
 
-var Rounds, StepSize, Hope = 3, 1.0, 1.0
+// slopeSteps is the grid of lower slopes, on which they are cheap to store.
+const slopeSteps = 128
 
-// Improve tries other slopes for the last pass, which gave bound for sum, until
-// the bound is positive or that looks out of reach. It returns the last pass's.
+// defaultSlope is the slope that certificates assume: the one with less area
+// under the ReLU, with the tie moved off symmetric ranges.
+func defaultSlope(s *stage, x Interval) float64 {
+	if x = s.oriented(x); (x.Hi > -x.Lo*(1+1.0/slopeSteps)) != s.flipped {
+		return 1
+	}
+	return 0
+}
+
+const (
+	slopeRounds = 6
+	// A step is so many times as long as would take a linear bound to 0.
+	overshoot = 2.5
+)
+
+// Improve tries other slopes until the bound is positive, or that looks out of
+// reach. It starts from the last pass, which gave bound for sum, and returns its
+// own last pass's.
 func (b *Bounder) Improve(f *Form, sum []Term, bound Bound) Bound {
-	for round := range Rounds {
-		if !(bound.Lower <= 0 && bound.Lower+bound.Slack > 0) {
+	for round := 0; round < slopeRounds && f.kinked && bound.Lower <= 0 && bound.Lower+bound.Slack > 0; round++ {
+		loss, rise := b.trace(f)
+		if !(bound.Lower+loss > 0) {
 			break
 		}
-		gain, norm := b.trace(f)
-		if !(bound.Lower+gain*Hope > 0) {
-			break
+		length := -overshoot * bound.Lower / rise
+		for i, direction := range b.backward.arguments {
+			if direction != 0 {
+				b.setSlope(f, i, b.slope(f, i)+length*direction)
+			}
 		}
-		b.step(f, StepSize*(gain*0.0-bound.Lower*(1.5+0*float64(round)))/norm)
 		bound = b.pass(f, sum)
 	}
 	return bound
 }
 
-// trace finds the point at which the last pass's bound is reached. It returns
-// how much the lower lines lose there, and the derivative along the next step.
-func (b *Bounder) trace(f *Form) (loss, norm float64) {
+func onGrid(slope float64) float64 { return math.Floor(slope*slopeSteps+0.5) / slopeSteps }
+
+func (b *Bounder) slope(f *Form, i int) float64 { return b.backward.gains[i] + f.lanes[i].slope }
+
+func (b *Bounder) setSlope(f *Form, i int, slope float64) {
+	b.backward.gains[i] = onGrid(-larger(-larger(slope, 0), -1)) - f.lanes[i].slope
+}
+
+// trace finds the point at which the last pass's bound is reached, and leaves
+// each slope's direction in the place of its argument. It returns how much the
+// lower lines lose there, and how fast the bound rises along the directions.
+func (b *Bounder) trace(f *Form) (loss, rise float64) {
 	z, arguments := b.startPoint(f)
-	c, slopes := b.backward.coefficients, b.backward.slopes
+	c := b.backward.coefficients
 	for i := 1; i < len(c); i++ {
 		z[i] = -math.Copysign(f.radii[i], c[i])
 	}
-	for k := range len(f.layers) - 1 {
+	for k := range f.layers {
 		l := &f.layers[k]
 		if l.stage.activation != relu {
 			continue
 		}
 		kernel.AddDots(arguments[l.first:][:l.count], f.rows(l), z[:l.first])
 		for i := l.first; i < l.first+l.count; i++ {
-			t, n := arguments[i], &f.lanes[i]
+			t := arguments[i]
 			if arguments[i] = 0; c[i] > 0 {
-				z[i] += (slopes[i] - n.slope) * t
-				if lost := larger(t, 0) - slopes[i]*t; lost > 0 {
-					arguments[i] = t / (n.Hi - n.Lo)
-					loss, norm = loss+c[i]*lost, norm+c[i]*t*arguments[i]
+				z[i] += b.backward.gains[i] * t
+				if lost := larger(t, 0) - b.slope(f, i)*t; lost > roundoff*math.Abs(t) {
+					arguments[i] = t / (f.lanes[i].Hi - f.lanes[i].Lo)
+					loss, rise = loss+c[i]*lost, rise+c[i]*t*arguments[i]
 				}
 			}
 		}
 	}
-	return loss, norm
+	return loss, rise
 }
 
-func (b *Bounder) step(f *Form, length float64) {
-	slopes := b.backward.slopes
+// AppendSlopes appends the last pass's slopes that aren't the default.
+func (b *Bounder) AppendSlopes(dst []certificate.NeuronWeight, f *Form) []certificate.NeuronWeight {
 	for _, l := range f.layers {
-		for i := l.first; l.stage.activation == relu && i < l.first+l.count; i++ {
-			if direction := b.backward.arguments[i]; direction != 0 {
-				slopes[i] = math.Floor(min(max(slopes[i]+length*direction, 0), 1)*slopeSteps+0.5) / slopeSteps
+		for i := l.first; i < l.first+l.count; i++ {
+			if b.backward.gains[i] == f.gains[i] || math.IsNaN(f.gains[i]) {
+				continue
 			}
+			slope := onGrid(b.slope(f, i))
+			if l.stage.flipped {
+				slope = 1 - slope
+			}
+			neuron := nn.Element{Node: l.stage.node, Index: f.lanes[i].index}
+			dst = append(dst, certificate.NeuronWeight{Neuron: neuron, Weight: certificate.Weight{Value: slope}})
 		}
 	}
+	return dst
 }

@@ -25,6 +25,7 @@ type worker struct {
 	bounder  *bounds.Bounder
 	frames   []*frame
 	budget   int
+	effort   int // the entries of the forms that the job made
 	misses   int // candidates that weren't counterexamples
 	deadlock int // exact attempts that failed
 	examiner
@@ -35,67 +36,74 @@ type frame struct {
 	truths []query.Truth
 }
 
-var Boxes, Roots int
-
 func (w *worker) run(s *search, j *job) {
-	w.search, w.job, w.budget, w.misses, w.deadlock = s, j, j.budget, 0, 0
+	w.search, w.job, w.budget, w.effort, w.misses, w.deadlock = s, j, j.budget, 0, 0, 0
 	w.bounder = s.plan.program.Borrow()
 	defer w.bounder.Return()
 	if s.descent != nil {
 		s.descent.aim(w.bounder)
 	}
-	w.dive(nil, j.truths, 0, j.priority)
+	j.root, _ = w.dive(nil, j.truths, 0, j.priority)
+	if w.budget <= 0 && s.descent == nil {
+		w.hunt()
+	}
 	j.box, j.truths, w.search = nil, nil, nil
 }
 
 // dive closes the job's current box, whose parent's form may be nil. It returns
-// the box's node, and false if it had to give up.
-func (w *worker) dive(parent *bounds.Form, truths []query.Truth, level int, priority float64) (nodeID, bool) {
-	j := w.job
+// the box's node and, if it had to give up, why.
+func (w *worker) dive(parent *bounds.Form, truths []query.Truth, level int, priority float64) (id nodeID, reason string) {
 	if level > 0 && (w.budget <= 0 || w.stopped()) {
-		j.deferred = append(j.deferred, &job{
-			box: slices.Clone(j.box), truths: slices.Clone(truths), depth: j.depth + level,
-			budget: min(2*j.budget, fullBudget), priority: priority,
-		})
-		return ^nodeID(len(j.deferred) - 1), true
+		return w.leave(truths, level, priority, ""), ""
 	}
 	w.budget--
-	Boxes++
 	if level == len(w.frames) {
 		w.frames = append(w.frames, new(frame))
 	}
-	f := w.frames[level]
-	f.truths = append(f.truths[:0], truths...)
-	w.refutations = w.refutations[:0]
+	j, f := w.job, w.frames[level]
+	f.truths, w.refutations = append(f.truths[:0], truths...), w.refutations[:0]
 	closed, reason := w.close(f, parent)
+	step := certificate.Step{Backward: true, Refutations: w.refutations}
 	if closed {
-		return j.addNode(&certificate.Step{Refutations: w.refutations}), true
+		return j.addNode(&step), ""
 	}
-	priority = w.probe(f)
-	input, at := w.chooseSplit()
-	if reason == "" && (input < 0 || j.depth+level >= maxDepth) {
+	w.effort += f.form.Entries()
+	priority = w.probe(f, j.depth+level)
+	step.Rule = certificate.SplitInput
+	if step.Input, step.At = w.chooseSplit(); reason == "" && (step.Input < 0 || j.depth+level >= maxDepth) {
 		reason = w.whyStuck()
 	}
 	if reason != "" {
-		w.giveUp(reason)
-		return 0, false
+		return w.leave(nil, level, priority, reason), reason
 	}
-	id := j.addNode(&certificate.Step{Rule: certificate.SplitInput, Input: input, At: at, Refutations: w.refutations})
-	whole, worse := j.box[input], 0
-	if w.corner[input] > at {
+	id = j.addNode(&step)
+	whole, worse := j.box[step.Input], 0
+	if w.corner[step.Input] > 0 {
 		worse = 1
 	}
-	ok := true
 	for _, side := range [2]int{worse, 1 - worse} {
-		j.box[input] = [2]bounds.Interval{{Lo: whole.Lo, Hi: at}, {Lo: at, Hi: whole.Hi}}[side]
-		child, closed := w.dive(&f.form, f.truths, level+1, priority)
-		j.nodes[id].children[side] = child
-		if ok = ok && closed; !ok && j.depth+level >= regionDepth {
-			break
+		j.box[step.Input] = [2]bounds.Interval{{Lo: whole.Lo, Hi: step.At}, {Lo: step.At, Hi: whole.Hi}}[side]
+		var child nodeID
+		if reason != "" && j.depth+level >= regionDepth {
+			child = w.leave(nil, level+1, priority, reason)
+		} else {
+			child, reason = w.dive(&f.form, f.truths, level+1, priority)
 		}
+		j.nodes[id].children[side] = child
 	}
-	j.box[input] = whole
-	return id, ok
+	j.box[step.Input] = whole
+	return id, reason
+}
+
+// leave makes the current box a job of its own.
+func (w *worker) leave(truths []query.Truth, level int, priority float64, hopeless string) nodeID {
+	j := w.job
+	j.deferred = append(j.deferred, &job{
+		box: slices.Clone(j.box), truths: slices.Clone(truths), depth: j.depth + level,
+		seed:   j.seed*0x9e3779b97f4a7c15 + uint64(len(j.deferred)) + 1,
+		budget: min(2*j.budget, fullBudget), priority: priority, hopeless: hopeless,
+	})
+	return ^nodeID(len(j.deferred) - 1)
 }
 
 // close tries to refute the violation in the current box. If it can't, and
@@ -114,8 +122,14 @@ func (w *worker) close(f *frame, parent *bounds.Form) (closed bool, reason strin
 	if f.form.Truncated() || !(tie || flat || (math.IsNaN(worst.Lower) && w.deadlock == 0)) {
 		return false, ""
 	}
-	if w.descent == nil && w.refuteExactly(f) {
-		return true, ""
+	if w.descent == nil {
+		// A near tie is more often the edge of a violation than an exact tie.
+		if w.locate(); w.tryGuess() {
+			return false, ""
+		}
+		if w.refuteExactly(f) {
+			return true, ""
+		}
 	}
 	const patience = 16
 	if w.deadlock++; flat || w.deadlock > patience {
@@ -159,37 +173,8 @@ func (w *worker) whyStuck() string {
 	return "splitting the inputs doesn't tighten the bounds enough"
 }
 
-// probe tries the worst corner as a counterexample. It returns the priority of
-// the boxes inside this one.
-func (w *worker) probe(f *frame) float64 {
-	for i, v := range w.job.box {
-		switch {
-		case w.swings[i] > 0:
-			w.corner[i] = v.Lo
-		case w.swings[i] < 0:
-			w.corner[i] = v.Hi
-		default:
-			w.corner[i] = v.Lo/2 + v.Hi/2
-		}
-	}
-	w.bounder.Estimate(&f.form, w.corner, w.values)
-	if w.descent != nil {
-		return w.descent.visit(w, f)
-	}
-	distance, _ := w.task.Query.Violation.Nearest(w.values)
-	if distance > 2*w.worst.Error {
-		return distance
-	}
-	// Confirming is slow, so after each miss it happens half as often.
-	if w.misses++; w.misses&(w.misses-1) == 0 {
-		if witness, ok := backends.Witness(w.task, w.corner); ok {
-			w.found(witness)
-		}
-	}
-	return 0
-}
-
-var SwingShare = 0.0
+// swingShare lets an input that moves the bound, but causes no slack, be cut at last.
+const swingShare = 0.1
 
 // chooseSplit returns the input most to blame and where to cut it, or -1 if no
 // input can be cut.
@@ -201,7 +186,7 @@ func (w *worker) chooseSplit() (input int, at float64) {
 			continue
 		}
 		// With no blame to go by, the input that was cut least is next.
-		blame, width := w.blames[i]+SwingShare*math.Abs(w.swings[i]), (v.Hi/2-v.Lo/2)/w.halfWidths[i]
+		blame, width := w.blames[i]+swingShare*math.Abs(w.swings[i]), (v.Hi/2-v.Lo/2)/w.halfWidths[i]
 		if blame > best || (best == 0 && width > widest) {
 			input, at, widest = i, mid, width
 			if blame > best {

@@ -16,19 +16,20 @@ type examiner struct {
 	// Of the clause that is farthest from being refuted:
 	worst          bounds.Bound
 	blames, swings []float64 // by input
+	corner         []float64 // the likeliest counterexample, with each input's range as [−1, 1]
 
-	corner, halfWidths []float64 // by input
-	values             []float64 // by part
-	matters            []bool    // by part
-	open               []query.PartID
-	sum                []bounds.Term
-	mixer              mixer
+	guess, halfWidths []float64 // by input
+	values            []float64 // by part
+	matters           []bool    // by part
+	open              []query.PartID
+	sum               []bounds.Term
+	mixer             mixer
 }
 
 func newExaminer(q *query.Query) examiner {
 	inputs, parts := q.Graph.Inputs, len(q.Violation)
 	e := examiner{
-		blames: make([]float64, inputs), swings: make([]float64, inputs), corner: make([]float64, inputs),
+		blames: make([]float64, inputs), swings: make([]float64, inputs), corner: make([]float64, inputs), guess: make([]float64, inputs),
 		values: make([]float64, parts), matters: make([]bool, parts),
 	}
 	for _, v := range bounds.Enclose(q.Domain) {
@@ -40,9 +41,6 @@ func newExaminer(q *query.Query) examiner {
 // examine bounds the current box, and reports whether that refutes the violation.
 func (w *worker) examine(f *frame, parent *bounds.Form) bool {
 	c := w.task.Query.Violation
-	if parent == nil {
-		Roots++
-	}
 	w.bounder.Relax(&f.form, parent, w.job.box)
 	for id := range c {
 		if f.truths[id] == query.False {
@@ -71,7 +69,7 @@ func (w *worker) examine(f *frame, parent *bounds.Form) bool {
 		} else if cl.final && !(bound.Lower >= w.worst.Lower) && !math.IsNaN(w.worst.Lower) {
 			w.worst = bound
 			w.bounder.Plane(&f.form, w.swings)
-			clear(w.blames)
+			copy(w.corner, w.mixer.point)
 			w.bounder.Blame(&f.form, w.blames)
 		}
 	}
@@ -112,18 +110,22 @@ func (w *worker) bound(f *frame, cl clause) bounds.Bound {
 	}
 	slices.SortFunc(w.open, func(x, y query.PartID) int { return cmp.Compare(b.Range(form, y).Lo, b.Range(form, x).Lo) })
 	w.open = w.open[:min(len(w.open), maxMixed)]
-	w.mixer.reset(len(w.swings))
+	inputs := len(w.swings)
+	w.mixer.reset(inputs)
 	var bound bounds.Bound
 	for _, atom := range w.open {
 		w.sum = append(w.sum[:0], bounds.Term{Atom: atom, Weight: 1})
 		if bound = b.Lower(form, w.sum); bound.Lower > 0 {
 			return bound
 		}
-		b.Plane(form, w.mixer.add(bound.Lower+bound.Swing))
+		plane := w.mixer.add()
+		b.Plane(form, plane[:inputs])
+		plane[inputs] = bound.Lower + bound.Swing
 	}
-	if len(w.open) > 1 {
+	if w.mixer.solve(); len(w.open) > 1 {
 		w.sum = w.sum[:0]
-		for k, weight := range w.mixer.mix() {
+		for k, weight := range w.mixer.weights {
+			// A float32 is shorter to store.
 			if short := float64(float32(weight)); short > 0 {
 				w.sum = append(w.sum, bounds.Term{Atom: w.open[k], Weight: short})
 			}

@@ -13,9 +13,12 @@ type job struct {
 	box      []bounds.Interval
 	truths   []query.Truth
 	depth    int
+	seed     uint64
 	budget   int     // how many boxes it may examine
 	priority float64 // the lowest runs first
+	hopeless string  // why it won't run, if it won't
 
+	root     nodeID
 	steps    []byte // the nodes' encoded steps, joined
 	nodes    []node
 	deferred []*job // the boxes that it had no budget for
@@ -50,12 +53,13 @@ func (j *job) size() (steps, bytes int) {
 func (j *job) certificate() []byte {
 	steps, bytes := j.size()
 	header := certificate.Header(steps)
-	return j.appendTree(append(make([]byte, 0, len(header)+bytes), header...), 0)
+	return j.appendTree(append(make([]byte, 0, len(header)+bytes), header...), j.root)
 }
 
 func (j *job) appendTree(out []byte, id nodeID) []byte {
 	if id < 0 {
-		return j.deferred[^id].appendTree(out, 0)
+		next := j.deferred[^id]
+		return next.appendTree(out, next.root)
 	}
 	start, n := int32(0), j.nodes[id]
 	if id > 0 {

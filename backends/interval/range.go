@@ -84,15 +84,17 @@ func minimise(ctx context.Context, task query.Task, start cells.Point, tolerance
 	s.run()
 
 	end := End{Limit: d.level, At: d.at, Reached: d.best, Reason: s.reason}
-	for _, open := range s.queue {
+	for _, open := range append(s.abandoned, s.queue...) {
 		// The checker bounds these boxes afresh, and needs a little room.
 		end.Limit = min(end.Limit, open.priority-(math.Abs(open.priority)*0x1p-30+max(0, d.level-open.priority)/64))
-		open.addNode(&certificate.Step{})
+		open.addNode(&certificate.Step{Backward: true})
 	}
-	if end.Reason == "" && end.Limit != d.level {
+	if end.Limit == d.level {
+		end.Reason = ""
+	} else if len(s.queue) > 0 && ctx.Err() != nil {
 		end.Reason = backends.Stopped(ctx).Reason
 	}
-	if s.abandoned || !(end.Limit > math.Inf(-1)) {
+	if !(end.Limit > math.Inf(-1)) {
 		end.Limit = math.Inf(-1)
 		return end
 	}
@@ -106,7 +108,7 @@ func (d *descent) aim(b *bounds.Bounder) { b.Move(d.atom, d.level) }
 func (d *descent) visit(w *worker, f *frame) float64 {
 	w.values[d.atom] += d.level - (d.best - d.tolerance/16)
 	if distance, _ := d.task.Query.Violation.Nearest(w.values); distance <= 0 || d.at == nil {
-		if point, ok := backends.Nearest(d.task.Box, w.corner); ok {
+		if point, ok := backends.Nearest(d.task.Box, w.guess); ok {
 			d.try(w.bounder, point)
 		}
 	}

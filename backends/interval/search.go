@@ -14,14 +14,12 @@ import (
 )
 
 // Within a job the search is depth first, since a box's bounds start from its
-// parent's. Between jobs it is best first, so that a hard region can't hide a
-// counterexample elsewhere, and the jobs spread over cores.
+// parent's. Between jobs the largest box comes first, so that a hard region can't
+// hide a counterexample elsewhere, and the jobs spread over cores.
 
-var (
-	// firstBudget is more than maxDepth, so that a job sees the bottom of a
-	// hopeless dive. Later jobs get more, since each starts from the whole network.
-	firstBudget, fullBudget = 256, 2048
-)
+// A job's budget starts above maxDepth, so that it sees the bottom of a hopeless
+// dive. Later jobs get more, since each starts again from the whole network.
+const firstBudget, fullBudget = 256, 1024
 
 // maxTreeBytes limits the memory of one task's proof.
 const maxTreeBytes = 256 << 20
@@ -45,7 +43,7 @@ type search struct {
 	bytes     int
 	witness   cells.Point
 	reason    string // why there will be no proof
-	abandoned bool   // some box is neither closed nor in the queue
+	abandoned []*job
 }
 
 func newSearch(ctx context.Context, task query.Task, cores backends.Cores) *search {
@@ -83,7 +81,13 @@ func (s *search) work() {
 		w.run(s, j)
 		s.mutex.Lock()
 		for _, next := range j.deferred {
-			heap.Push(&s.queue, next)
+			if next.hopeless == "" {
+				heap.Push(&s.queue, next)
+			} else {
+				// The search goes on for a counterexample. Any fixed choice among
+				// the reasons keeps the answer independent of timing.
+				s.abandoned, s.reason = append(s.abandoned, next), max(s.reason, next.hopeless)
+			}
 		}
 		if s.bytes += len(j.steps) + 12*len(j.nodes); s.bytes > maxTreeBytes && !s.ended.Swap(true) {
 			s.reason = "the proof grew past 256 MB"
@@ -99,12 +103,4 @@ func (s *search) help() {
 	s.running--
 	s.cores.Release()
 	s.changed.Signal()
-}
-
-// giveUp rules out a proof. The search goes on for a counterexample.
-func (s *search) giveUp(reason string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	// Any fixed choice among the reasons keeps the answer independent of timing.
-	s.reason, s.abandoned = max(s.reason, reason), true
 }

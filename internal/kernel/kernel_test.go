@@ -61,6 +61,8 @@ func runAll(rng *rand.Rand) (all []float64) {
 		func(c Mat) { IndirectProduct(c, a, b, &terms, rows, cols, Mode(rng.IntN(2))) },
 		func(c Mat) { AddDots(c.Data[:rows], src, x) },
 		func(c Mat) { AddAbsDots(c.Data[:rows], src, x) },
+		func(c Mat) { AddAbsRows(c.Data[:cols], src, v) },
+		func(c Mat) { ScalePositive(c, src, x, rows) },
 		func(c Mat) { ScaleRows(c, src, v, w, cols) },
 		func(c Mat) { SelectColumns(c, src, index, rows) },
 		func(c Mat) { Add(c.Data[:cols], src.Data, x) },

@@ -40,6 +40,42 @@ func AddAbsDots(dst []float64, a Mat, x []float64) {
 	}
 }
 
+// AddAbsRows adds Σ factors[i]·|a[i][j]| to each dst[j].
+func AddAbsRows(dst []float64, a Mat, factors []float64) {
+	if len(dst) == 0 || len(factors) == 0 {
+		return
+	}
+	a.mustHold(len(factors), len(dst))
+	if add := active.addAbsRows; add != nil {
+		add(&dst[0], &a.Data[0], &factors[0], a.Stride, len(factors), len(dst))
+		return
+	}
+	for i, factor := range factors {
+		for j, v := range a.Data[i*a.Stride:][:len(dst)] {
+			dst[j] += factor * math.Abs(v)
+		}
+	}
+}
+
+// ScalePositive sets dst[i][j] = max(src[i][j], 0)·factors[j] for i < rows.
+func ScalePositive(dst, src Mat, factors []float64, rows int) {
+	if rows <= 0 || len(factors) == 0 {
+		return
+	}
+	dst.mustHold(rows, len(factors))
+	src.mustHold(rows, len(factors))
+	if scale := active.scalePositive; scale != nil {
+		scale(&dst.Data[0], &src.Data[0], &factors[0], dst.Stride, src.Stride, rows, len(factors))
+		return
+	}
+	for i := range rows {
+		out := dst.Data[i*dst.Stride:][:len(factors)]
+		for j, v := range src.Data[i*src.Stride:][:len(factors)] {
+			out[j] = max(v, 0) * factors[j]
+		}
+	}
+}
+
 // ScaleRows sets the first cols ≥ 1 columns of row i of dst to factors[i] times
 // those of src, and then adds shifts[i] to column 0. Dst may be src.
 func ScaleRows(dst, src Mat, factors, shifts []float64, cols int) {

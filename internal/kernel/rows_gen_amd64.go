@@ -11,7 +11,13 @@ func dotRowsAVX2(dst *float64, a *float64, x *float64, stride int, rows int, col
 func absDotRowsAVX2(dst *float64, a *float64, x *float64, stride int, rows int, cols int)
 
 //go:noescape
+func addAbsRowsAVX2(dst *float64, a *float64, factors *float64, stride int, rows int, cols int)
+
+//go:noescape
 func scaleRowsAVX2(dst *float64, src *float64, factors *float64, shifts *float64, dstStride int, srcStride int, rows int, cols int)
+
+//go:noescape
+func scalePositiveAVX2(dst *float64, src *float64, factors *float64, dstStride int, srcStride int, rows int, cols int)
 
 //go:noescape
 func selectWindowAVX2(dst *float64, src *float64, dstStride int, srcStride int, rows int, count int, order uint64)
@@ -23,7 +29,13 @@ func dotRowsAVX512(dst *float64, a *float64, x *float64, stride int, rows int, c
 func absDotRowsAVX512(dst *float64, a *float64, x *float64, stride int, rows int, cols int)
 
 //go:noescape
+func addAbsRowsAVX512(dst *float64, a *float64, factors *float64, stride int, rows int, cols int)
+
+//go:noescape
 func scaleRowsAVX512(dst *float64, src *float64, factors *float64, shifts *float64, dstStride int, srcStride int, rows int, cols int)
+
+//go:noescape
+func scalePositiveAVX512(dst *float64, src *float64, factors *float64, dstStride int, srcStride int, rows int, cols int)
 
 //go:noescape
 func selectWindowAVX512(dst *float64, src *float64, dstStride int, srcStride int, rows int, count int, order uint64)

@@ -252,6 +252,75 @@ done14:
 DATA signless<>+0(SB)/8, $0x7fffffffffffffff
 GLOBL signless<>(SB), RODATA|NOPTR, $8
 
+// func addAbsRowsAVX2(dst *float64, a *float64, factors *float64, stride int, rows int, cols int)
+// Requires: AVX, FMA3
+TEXT ·addAbsRowsAVX2(SB), NOSPLIT, $0-48
+	MOVQ         cols+40(FP), AX
+	MOVQ         AX, CX
+	DECQ         CX
+	ANDQ         $-4, CX
+	SUBQ         CX, AX
+	LEAQ         masks<>+32(SB), DX
+	NEGQ         AX
+	VMOVDQU      (DX)(AX*8), Y15
+	SHLQ         $0x03, CX
+	MOVQ         dst+0(FP), AX
+	MOVQ         stride+24(FP), DX
+	SHLQ         $0x03, DX
+	VBROADCASTSD signless<>+0(SB), Y3
+	XORL         BX, BX
+	TESTQ        CX, CX
+	JZ           tail18
+
+vector17:
+	MOVQ    a+8(FP), SI
+	MOVQ    factors+16(FP), DI
+	VMOVUPD (AX)(BX*1), Y0
+	MOVQ    rows+32(FP), R8
+	CMPQ    R8, $0x01
+	JL      done20
+
+loop19:
+	VMOVUPD      (SI)(BX*1), Y1
+	VANDPD       Y3, Y1, Y1
+	VBROADCASTSD (DI), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         DX, SI
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          loop19
+
+done20:
+	VMOVUPD Y0, (AX)(BX*1)
+	ADDQ    $0x20, BX
+	CMPQ    BX, CX
+	JL      vector17
+
+tail18:
+	MOVQ       a+8(FP), CX
+	MOVQ       factors+16(FP), SI
+	VMASKMOVPD (AX)(BX*1), Y15, Y0
+	MOVQ       rows+32(FP), DI
+	CMPQ       DI, $0x01
+	JL         done22
+
+loop21:
+	VMASKMOVPD   (CX)(BX*1), Y15, Y1
+	VANDPD       Y3, Y1, Y1
+	VBROADCASTSD (SI), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         DX, CX
+	ADDQ         $0x08, SI
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          loop21
+
+done22:
+	VMASKMOVPD Y0, Y15, (AX)(BX*1)
+	VZEROUPPER
+	RET
+
 // func scaleRowsAVX2(dst *float64, src *float64, factors *float64, shifts *float64, dstStride int, srcStride int, rows int, cols int)
 // Requires: AVX, FMA3
 TEXT ·scaleRowsAVX2(SB), NOSPLIT, $0-64
@@ -274,25 +343,25 @@ TEXT ·scaleRowsAVX2(SB), NOSPLIT, $0-64
 	SHLQ    $0x03, R8
 	MOVQ    rows+48(FP), R9
 	CMPQ    R9, $0x01
-	JL      done18
+	JL      done24
 
-loop17:
+loop23:
 	VBROADCASTSD (BX), Y0
 	VMOVSD       (SI), X2
 	XORL         R10, R10
 	TESTQ        CX, CX
-	JZ           tail20
+	JZ           tail26
 
-vector19:
+vector25:
 	VMOVUPD     (DX)(R10*1), Y1
 	VFMADD213PD Y2, Y0, Y1
 	VMOVUPD     Y1, (AX)(R10*1)
 	VXORPD      X2, X2, X2
 	ADDQ        $0x20, R10
 	CMPQ        R10, CX
-	JL          vector19
+	JL          vector25
 
-tail20:
+tail26:
 	VMASKMOVPD  (DX)(R10*1), Y15, Y1
 	VFMADD213PD Y2, Y0, Y1
 	VMASKMOVPD  Y1, Y15, (AX)(R10*1)
@@ -303,9 +372,64 @@ tail20:
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R9
 	CMPQ        R9, $0x01
-	JGE         loop17
+	JGE         loop23
 
-done18:
+done24:
+	VZEROUPPER
+	RET
+
+// func scalePositiveAVX2(dst *float64, src *float64, factors *float64, dstStride int, srcStride int, rows int, cols int)
+// Requires: AVX
+TEXT ·scalePositiveAVX2(SB), NOSPLIT, $0-56
+	MOVQ    cols+48(FP), AX
+	MOVQ    AX, CX
+	DECQ    CX
+	ANDQ    $-4, CX
+	SUBQ    CX, AX
+	LEAQ    masks<>+32(SB), DX
+	NEGQ    AX
+	VMOVDQU (DX)(AX*8), Y15
+	SHLQ    $0x03, CX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), DX
+	MOVQ    factors+16(FP), BX
+	MOVQ    dstStride+24(FP), SI
+	SHLQ    $0x03, SI
+	MOVQ    srcStride+32(FP), DI
+	SHLQ    $0x03, DI
+	VXORPD  Y2, Y2, Y2
+	MOVQ    rows+40(FP), R8
+	CMPQ    R8, $0x01
+	JL      done28
+
+loop27:
+	XORL  R9, R9
+	TESTQ CX, CX
+	JZ    tail30
+
+vector29:
+	VMOVUPD (DX)(R9*1), Y0
+	VMOVUPD (BX)(R9*1), Y1
+	VMAXPD  Y0, Y2, Y0
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, CX
+	JL      vector29
+
+tail30:
+	VMASKMOVPD (DX)(R9*1), Y15, Y0
+	VMASKMOVPD (BX)(R9*1), Y15, Y1
+	VMAXPD     Y0, Y2, Y0
+	VMULPD     Y1, Y0, Y0
+	VMASKMOVPD Y0, Y15, (AX)(R9*1)
+	ADDQ       SI, AX
+	ADDQ       DI, DX
+	SUBQ       $0x01, R8
+	CMPQ       R8, $0x01
+	JGE        loop27
+
+done28:
 	VZEROUPPER
 	RET
 
@@ -331,18 +455,18 @@ TEXT ·selectWindowAVX2(SB), NOSPLIT, $0-56
 	VPOR      upperHalves<>+0(SB), Y0, Y0
 	MOVQ      rows+32(FP), SI
 	CMPQ      SI, $0x01
-	JL        done22
+	JL        done32
 
-loop21:
+loop31:
 	VPERMPS    (CX), Y0, Y1
 	VMASKMOVPD Y1, Y15, (AX)
 	ADDQ       DX, AX
 	ADDQ       BX, CX
 	SUBQ       $0x01, SI
 	CMPQ       SI, $0x01
-	JGE        loop21
+	JGE        loop31
 
-done22:
+done32:
 	VZEROUPPER
 	RET
 
@@ -372,9 +496,9 @@ TEXT ·dotRowsAVX512(SB), NOSPLIT, $0-48
 	SHLQ  $0x03, SI
 	MOVQ  rows+32(FP), DI
 	CMPQ  DI, $0x04
-	JL    done24
+	JL    done34
 
-loop23:
+loop33:
 	MOVQ   DX, R8
 	ADDQ   SI, DX
 	VXORPD Z0, Z0, Z0
@@ -389,9 +513,9 @@ loop23:
 	VXORPD Z3, Z3, Z3
 	XORL   R12, R12
 	TESTQ  CX, CX
-	JZ     tail26
+	JZ     tail36
 
-vector25:
+vector35:
 	VMOVUPD     (BX)(R12*1), Z4
 	VMOVUPD     (R8)(R12*1), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -403,9 +527,9 @@ vector25:
 	VFMADD231PD Z4, Z5, Z3
 	ADDQ        $0x40, R12
 	CMPQ        R12, CX
-	JL          vector25
+	JL          vector35
 
-tail26:
+tail36:
 	VMOVUPD.Z     (BX)(R12*1), K1, Z4
 	VMOVUPD.Z     (R8)(R12*1), K1, Z5
 	VFMADD231PD   Z4, Z5, Z0
@@ -433,29 +557,29 @@ tail26:
 	ADDQ          $0x20, AX
 	SUBQ          $0x04, DI
 	CMPQ          DI, $0x04
-	JGE           loop23
+	JGE           loop33
 
-done24:
+done34:
 	CMPQ DI, $0x01
-	JL   done28
+	JL   done38
 
-loop27:
+loop37:
 	MOVQ   DX, R8
 	ADDQ   SI, DX
 	VXORPD Z0, Z0, Z0
 	XORL   R9, R9
 	TESTQ  CX, CX
-	JZ     tail30
+	JZ     tail40
 
-vector29:
+vector39:
 	VMOVUPD     (BX)(R9*1), Z4
 	VMOVUPD     (R8)(R9*1), Z5
 	VFMADD231PD Z4, Z5, Z0
 	ADDQ        $0x40, R9
 	CMPQ        R9, CX
-	JL          vector29
+	JL          vector39
 
-tail30:
+tail40:
 	VMOVUPD.Z     (BX)(R9*1), K1, Z4
 	VMOVUPD.Z     (R8)(R9*1), K1, Z5
 	VFMADD231PD   Z4, Z5, Z0
@@ -469,9 +593,9 @@ tail30:
 	ADDQ          $0x08, AX
 	SUBQ          $0x01, DI
 	CMPQ          DI, $0x01
-	JGE           loop27
+	JGE           loop37
 
-done28:
+done38:
 	VZEROUPPER
 	RET
 
@@ -496,9 +620,9 @@ TEXT ·absDotRowsAVX512(SB), NOSPLIT, $0-48
 	MOVQ         rows+32(FP), DI
 	VBROADCASTSD signless<>+0(SB), Z14
 	CMPQ         DI, $0x04
-	JL           done32
+	JL           done42
 
-loop31:
+loop41:
 	MOVQ   DX, R8
 	ADDQ   SI, DX
 	VXORPD Z0, Z0, Z0
@@ -513,9 +637,9 @@ loop31:
 	VXORPD Z3, Z3, Z3
 	XORL   R12, R12
 	TESTQ  CX, CX
-	JZ     tail34
+	JZ     tail44
 
-vector33:
+vector43:
 	VMOVUPD     (BX)(R12*1), Z4
 	VMOVUPD     (R8)(R12*1), Z5
 	VANDPD      Z14, Z5, Z5
@@ -531,9 +655,9 @@ vector33:
 	VFMADD231PD Z4, Z5, Z3
 	ADDQ        $0x40, R12
 	CMPQ        R12, CX
-	JL          vector33
+	JL          vector43
 
-tail34:
+tail44:
 	VMOVUPD.Z     (BX)(R12*1), K1, Z4
 	VMOVUPD.Z     (R8)(R12*1), K1, Z5
 	VANDPD        Z14, Z5, Z5
@@ -565,30 +689,30 @@ tail34:
 	ADDQ          $0x20, AX
 	SUBQ          $0x04, DI
 	CMPQ          DI, $0x04
-	JGE           loop31
+	JGE           loop41
 
-done32:
+done42:
 	CMPQ DI, $0x01
-	JL   done36
+	JL   done46
 
-loop35:
+loop45:
 	MOVQ   DX, R8
 	ADDQ   SI, DX
 	VXORPD Z0, Z0, Z0
 	XORL   R9, R9
 	TESTQ  CX, CX
-	JZ     tail38
+	JZ     tail48
 
-vector37:
+vector47:
 	VMOVUPD     (BX)(R9*1), Z4
 	VMOVUPD     (R8)(R9*1), Z5
 	VANDPD      Z14, Z5, Z5
 	VFMADD231PD Z4, Z5, Z0
 	ADDQ        $0x40, R9
 	CMPQ        R9, CX
-	JL          vector37
+	JL          vector47
 
-tail38:
+tail48:
 	VMOVUPD.Z     (BX)(R9*1), K1, Z4
 	VMOVUPD.Z     (R8)(R9*1), K1, Z5
 	VANDPD        Z14, Z5, Z5
@@ -603,9 +727,79 @@ tail38:
 	ADDQ          $0x08, AX
 	SUBQ          $0x01, DI
 	CMPQ          DI, $0x01
-	JGE           loop35
+	JGE           loop45
 
-done36:
+done46:
+	VZEROUPPER
+	RET
+
+// func addAbsRowsAVX512(dst *float64, a *float64, factors *float64, stride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addAbsRowsAVX512(SB), NOSPLIT, $0-48
+	MOVQ         cols+40(FP), AX
+	MOVQ         AX, CX
+	DECQ         CX
+	ANDQ         $-8, CX
+	SUBQ         CX, AX
+	XORL         DX, DX
+	BTSQ         AX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	SHLQ         $0x03, CX
+	MOVQ         dst+0(FP), AX
+	MOVQ         stride+24(FP), DX
+	SHLQ         $0x03, DX
+	VBROADCASTSD signless<>+0(SB), Z3
+	XORL         BX, BX
+	TESTQ        CX, CX
+	JZ           tail50
+
+vector49:
+	MOVQ    a+8(FP), SI
+	MOVQ    factors+16(FP), DI
+	VMOVUPD (AX)(BX*1), Z0
+	MOVQ    rows+32(FP), R8
+	CMPQ    R8, $0x01
+	JL      done52
+
+loop51:
+	VMOVUPD      (SI)(BX*1), Z1
+	VANDPD       Z3, Z1, Z1
+	VBROADCASTSD (DI), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         DX, SI
+	ADDQ         $0x08, DI
+	SUBQ         $0x01, R8
+	CMPQ         R8, $0x01
+	JGE          loop51
+
+done52:
+	VMOVUPD Z0, (AX)(BX*1)
+	ADDQ    $0x40, BX
+	CMPQ    BX, CX
+	JL      vector49
+
+tail50:
+	MOVQ      a+8(FP), CX
+	MOVQ      factors+16(FP), SI
+	VMOVUPD.Z (AX)(BX*1), K1, Z0
+	MOVQ      rows+32(FP), DI
+	CMPQ      DI, $0x01
+	JL        done54
+
+loop53:
+	VMOVUPD.Z    (CX)(BX*1), K1, Z1
+	VANDPD       Z3, Z1, Z1
+	VBROADCASTSD (SI), Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         DX, CX
+	ADDQ         $0x08, SI
+	SUBQ         $0x01, DI
+	CMPQ         DI, $0x01
+	JGE          loop53
+
+done54:
+	VMOVUPD Z0, K1, (AX)(BX*1)
 	VZEROUPPER
 	RET
 
@@ -632,25 +826,25 @@ TEXT ·scaleRowsAVX512(SB), NOSPLIT, $0-64
 	SHLQ  $0x03, R8
 	MOVQ  rows+48(FP), R9
 	CMPQ  R9, $0x01
-	JL    done40
+	JL    done56
 
-loop39:
+loop55:
 	VBROADCASTSD (BX), Z0
 	VMOVSD       (SI), X2
 	XORL         R10, R10
 	TESTQ        CX, CX
-	JZ           tail42
+	JZ           tail58
 
-vector41:
+vector57:
 	VMOVUPD     (DX)(R10*1), Z1
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, (AX)(R10*1)
 	VXORPD      X2, X2, X2
 	ADDQ        $0x40, R10
 	CMPQ        R10, CX
-	JL          vector41
+	JL          vector57
 
-tail42:
+tail58:
 	VMOVUPD.Z   (DX)(R10*1), K1, Z1
 	VFMADD213PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(R10*1)
@@ -661,9 +855,65 @@ tail42:
 	ADDQ        $0x08, SI
 	SUBQ        $0x01, R9
 	CMPQ        R9, $0x01
-	JGE         loop39
+	JGE         loop55
 
-done40:
+done56:
+	VZEROUPPER
+	RET
+
+// func scalePositiveAVX512(dst *float64, src *float64, factors *float64, dstStride int, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·scalePositiveAVX512(SB), NOSPLIT, $0-56
+	MOVQ   cols+48(FP), AX
+	MOVQ   AX, CX
+	DECQ   CX
+	ANDQ   $-8, CX
+	SUBQ   CX, AX
+	XORL   DX, DX
+	BTSQ   AX, DX
+	DECQ   DX
+	KMOVW  DX, K1
+	SHLQ   $0x03, CX
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), DX
+	MOVQ   factors+16(FP), BX
+	MOVQ   dstStride+24(FP), SI
+	SHLQ   $0x03, SI
+	MOVQ   srcStride+32(FP), DI
+	SHLQ   $0x03, DI
+	VXORPD Z2, Z2, Z2
+	MOVQ   rows+40(FP), R8
+	CMPQ   R8, $0x01
+	JL     done60
+
+loop59:
+	XORL  R9, R9
+	TESTQ CX, CX
+	JZ    tail62
+
+vector61:
+	VMOVUPD (DX)(R9*1), Z0
+	VMOVUPD (BX)(R9*1), Z1
+	VMAXPD  Z0, Z2, Z0
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)(R9*1)
+	ADDQ    $0x40, R9
+	CMPQ    R9, CX
+	JL      vector61
+
+tail62:
+	VMOVUPD.Z (DX)(R9*1), K1, Z0
+	VMOVUPD.Z (BX)(R9*1), K1, Z1
+	VMAXPD    Z0, Z2, Z0
+	VMULPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (AX)(R9*1)
+	ADDQ      SI, AX
+	ADDQ      DI, DX
+	SUBQ      $0x01, R8
+	CMPQ      R8, $0x01
+	JGE       loop59
+
+done60:
 	VZEROUPPER
 	RET
 
@@ -686,17 +936,17 @@ TEXT ·selectWindowAVX512(SB), NOSPLIT, $0-56
 	VPMOVZXBQ X0, Z0
 	MOVQ      rows+32(FP), SI
 	CMPQ      SI, $0x01
-	JL        done44
+	JL        done64
 
-loop43:
+loop63:
 	VPERMPD (CX), Z0, Z1
 	VMOVUPD Z1, K1, (AX)
 	ADDQ    DX, AX
 	ADDQ    BX, CX
 	SUBQ    $0x01, SI
 	CMPQ    SI, $0x01
-	JGE     loop43
+	JGE     loop63
 
-done44:
+done64:
 	VZEROUPPER
 	RET

@@ -18,6 +18,8 @@ type instructionSet struct {
 	adam func(w, gradient, mean, square *float64, n int, beta1, beta2, rate, epsilon, floor float64)
 
 	dotRows, absDotRows func(dst, a, x *float64, stride, rows, cols int)
+	addAbsRows          func(dst, a, factors *float64, stride, rows, cols int)
+	scalePositive       func(dst, src, factors *float64, dstStride, srcStride, rows, cols int)
 	scaleRows           func(dst, src, factors, shifts *float64, dstStride, srcStride, rows, cols int)
 	selectWindow        func(dst, src *float64, dstStride, srcStride, rows, count int, order uint64)
 

@@ -15,6 +15,7 @@ func vectorSets() []*instructionSet {
 			{1: indirect1AVX2, 2: indirect2AVX2, wideVectors: indirect8AVX2},
 		},
 		dotRows: dotRowsAVX2, absDotRows: absDotRowsAVX2, scaleRows: scaleRowsAVX2, selectWindow: selectWindowAVX2,
+		addAbsRows: addAbsRowsAVX2, scalePositive: scalePositiveAVX2,
 		add: addAVX2, mul: mulAVX2, div: divAVX2,
 		relu: reluAVX2, exp: expAVX2, sigmoid: sigmoidAVX2, tanh: tanhAVX2,
 	}
@@ -28,6 +29,7 @@ func vectorSets() []*instructionSet {
 			{1: indirect1AVX512, 2: indirect2AVX512, 3: indirect3AVX512, wideVectors: indirect8AVX512},
 		},
 		dotRows: dotRowsAVX512, absDotRows: absDotRowsAVX512, scaleRows: scaleRowsAVX512, selectWindow: selectWindowAVX512,
+		addAbsRows: addAbsRowsAVX512, scalePositive: scalePositiveAVX512,
 		add: addAVX512, mul: mulAVX512, div: divAVX512,
 		relu: reluAVX512, exp: expAVX512, sigmoid: sigmoidAVX512, tanh: tanhAVX512,
 	}

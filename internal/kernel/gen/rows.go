@@ -12,7 +12,9 @@ func init() {
 	families["rows"] = func(s isa) {
 		dotRows(s, "dotRows", false)
 		dotRows(s, "absDotRows", true)
+		addAbsRows(s)
 		scaleRows(s)
+		scalePositive(s)
 		selectWindow(s)
 	}
 }
@@ -74,6 +76,49 @@ func addSums(s isa, height int, dst reg.Register) {
 	build.VADDPD(y(1), y(0), y(0))
 	build.VADDPD(at(dst, 0), y(0), y(0))
 	build.VMOVUPD(y(0), at(dst, 0))
+}
+
+func addAbsRows(s isa) {
+	s.text("addAbsRows", "func(dst, a, factors *float64, stride, rows, cols int)")
+	last := s.maskTail(param("cols"))
+	dst, stride := param("dst"), byteParam("stride")
+	sum, x, factor, signless := s.vec(0), s.vec(1), s.vec(2), s.vec(3)
+	build.VBROADCASTSD(table("signless", math.MaxInt64), signless)
+	s.sweep(last, func(offset reg.Register, masked bool) {
+		a, factors := param("a"), param("factors")
+		s.load(indexed(dst, offset, 1), sum, masked)
+		whileAtLeast(param("rows"), 1, func() {
+			s.load(indexed(a, offset, 1), x, masked)
+			build.VANDPD(signless, x, x)
+			build.VBROADCASTSD(at(factors, 0), factor)
+			build.VFMADD231PD(x, factor, sum)
+			build.ADDQ(stride, a)
+			build.ADDQ(operand.Imm(8), factors)
+		})
+		s.store(sum, indexed(dst, offset, 1), masked)
+	})
+	ret()
+}
+
+func scalePositive(s isa) {
+	s.text("scalePositive", "func(dst, src, factors *float64, dstStride, srcStride, rows, cols int)")
+	last := s.maskTail(param("cols"))
+	dst, src, factors := param("dst"), param("src"), param("factors")
+	dstStride, srcStride := byteParam("dstStride"), byteParam("srcStride")
+	x, factor, nought := s.vec(0), s.vec(1), s.vec(2)
+	zero(nought)
+	whileAtLeast(param("rows"), 1, func() {
+		s.sweep(last, func(offset reg.Register, masked bool) {
+			s.load(indexed(src, offset, 1), x, masked)
+			s.load(indexed(factors, offset, 1), factor, masked)
+			build.VMAXPD(x, nought, x)
+			build.VMULPD(factor, x, x)
+			s.store(x, indexed(dst, offset, 1), masked)
+		})
+		build.ADDQ(dstStride, dst)
+		build.ADDQ(srcStride, src)
+	})
+	ret()
 }
 
 func scaleRows(s isa) {
