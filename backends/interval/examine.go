@@ -113,6 +113,7 @@ func (w *worker) bound(f *frame, cl clause) bounds.Bound {
 	inputs := len(w.swings)
 	w.mixer.reset(inputs)
 	var bound bounds.Bound
+	swing := 0.0
 	for _, atom := range w.open {
 		w.sum = append(w.sum[:0], bounds.Term{Atom: atom, Weight: 1})
 		if bound = b.Lower(form, w.sum); bound.Lower > 0 {
@@ -120,7 +121,7 @@ func (w *worker) bound(f *frame, cl clause) bounds.Bound {
 		}
 		plane := w.mixer.add()
 		b.Plane(form, plane[:inputs])
-		plane[inputs] = bound.Lower + bound.Swing
+		plane[inputs], swing = bound.Lower+bound.Swing, max(swing, bound.Swing)
 	}
 	if w.mixer.solve(); len(w.open) > 1 {
 		w.sum = w.sum[:0]
@@ -132,7 +133,10 @@ func (w *worker) bound(f *frame, cl clause) bounds.Bound {
 		}
 		bound = b.Lower(form, w.sum)
 	}
-	return b.Improve(form, w.sum, bound)
+	// The atoms' planes may cancel in the sum, though the box is far from flat.
+	bound = b.Improve(form, w.sum, bound)
+	bound.Swing = max(bound.Swing, swing)
+	return bound
 }
 
 // record marks what the last bound refutes, and keeps its hints.
