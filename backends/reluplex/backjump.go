@@ -20,21 +20,21 @@ const (
 
 // backjump returns a proof of a closed part's parent, or nil.
 func (w *worker) backjump(part *region) *proof {
-	switch part.parent.proof.Rule {
+	switch p := part.proof; part.parent.proof.Rule {
 	case certificate.SplitCase:
 		// A case changes no range, so the proof holds as it is.
-		if !part.proof.restsOn(part.gained()) {
-			return part.proof
+		gained := func(id query.PartID) bool { return part.goal.asserts(id) && !part.parent.goal.asserts(id) }
+		if !slices.ContainsFunc(p.conflict, gained) {
+			return p
 		}
 	case certificate.SplitNeuron:
 		// A phase also narrows ranges, which no multiplier records. So the
 		// splits are made again without it, and each leaf is refuted again.
-		if part.proof.Rule == certificate.Leaf || w.wasted > w.examined/replayShare || part.proof.cuts(*part.split) {
+		if p.below == 0 || p.below >= maxLoose || p.exact || w.wasted > w.examined/replayShare || p.cuts(*part.split) {
 			return nil
 		}
 		before := w.wasted
-		p := w.replay(part.parent, part.proof)
-		if p != nil {
+		if p = w.replay(part.parent, p); p != nil {
 			w.wasted = before - replayReward*(w.wasted-before)
 		}
 		return p
@@ -42,23 +42,11 @@ func (w *worker) backjump(part *region) *proof {
 	return nil
 }
 
-// restsOn reports whether the proof weighs or splits any of the parts.
-func (p *proof) restsOn(parts []query.PartID) bool {
-	weighs := func(a certificate.AtomWeight) bool { return slices.Contains(parts, a.Atom) }
-	return p.some(func(step *proof) bool {
-		if len(step.Refutations) > 0 {
-			return slices.ContainsFunc(step.Refutations[0].Atoms, weighs)
-		}
-		return step.Rule == certificate.SplitCase && slices.Contains(parts, step.Case)
-	})
-}
-
-// cuts reports whether the proof has a multiplier on a phase.
+// cuts reports whether a loose proof has a multiplier on a phase.
 func (p *proof) cuts(split phase) bool {
 	names := func(cut certificate.Cut) bool { return cut.Neuron == split.neuron }
-	return p.some(func(step *proof) bool {
-		return step.exact || (len(step.Refutations) > 0 && slices.ContainsFunc(step.Refutations[0].Cuts, names))
-	})
+	return slices.ContainsFunc(p.Refutations, func(c certificate.Combination) bool { return slices.ContainsFunc(c.Cuts, names) }) ||
+		slices.ContainsFunc(p.parts, func(part *proof) bool { return part.cuts(split) })
 }
 
 // replay proves a region with the splits of another proof, or returns nil.
@@ -73,7 +61,7 @@ func (w *worker) replay(n *region, script *proof) *proof {
 		}
 		return leaf(r.farkas.combination())
 	}
-	p := &proof{Step: script.Step}
+	var parts []*proof
 	for i, part := range w.divide(n, &script.Step) {
 		if part.held = n.held; n.system != nil && n.held <= maxHeld {
 			w.build(part)
@@ -83,7 +71,9 @@ func (w *worker) replay(n *region, script *proof) *proof {
 		if w.release(part); closed == nil || w.stopped() {
 			return nil
 		}
-		p.parts = append(p.parts, closed)
+		parts = append(parts, closed)
 	}
+	p := &proof{Step: script.Step}
+	p.finish(parts)
 	return p
 }

@@ -1,7 +1,6 @@
 package reluplex
 
 import (
-	"cmp"
 	"errors"
 	"math/big"
 	"slices"
@@ -50,8 +49,10 @@ func (w *worker) decideExactly(n *region) {
 		r := w.newReplay(n, guess)
 		numbers, feasible, err := r.program.solve(w.ctx)
 		switch {
-		case r.err != nil || err != nil:
-			w.stop(cmp.Or(r.err, err))
+		case err != nil || w.stopped():
+			return
+		case r.err != nil:
+			w.stop(r.err)
 			return
 		case feasible && r.violates(numbers):
 			return

@@ -55,6 +55,11 @@ func (g goal) assume(c query.Condition, choice, part query.PartID) goal {
 // wholeGoal returns the goal of a task's whole box.
 func wholeGoal(c query.Condition) goal { return goal{}.assume(c, -1, c.Root()) }
 
+// asserts reports whether an atom or a disjunction must hold.
+func (g goal) asserts(id query.PartID) bool {
+	return slices.Contains(g.atoms, id) || slices.Contains(g.choices, id)
+}
+
 // appendAtoms appends, in order, every atom that the goal reads.
 func (g goal) appendAtoms(dst []query.PartID, c query.Condition) []query.PartID {
 	for _, id := range g.parts {

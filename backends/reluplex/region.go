@@ -5,7 +5,6 @@ import (
 
 	"proofmap/bounds"
 	"proofmap/certificate"
-	"proofmap/query"
 )
 
 // A region is a node of the search: a part of the box, some phases and a goal.
@@ -18,36 +17,16 @@ type region struct {
 	system  *system // nil while it isn't kept; see [worker.build]
 	settled []phase // its system's, which outlive it
 	held    int     // bytes of the systems that its ancestors keep
+	depth   int     // steps above it
 	cuts    int     // splits of inputs above it
 
 	proof   *proof  // its first step, once it has been examined
 	promise float64 // minus the most by which an atom failed at the last point tried
 }
 
-// A proof is a step, and the proofs of its parts.
-type proof struct {
-	certificate.Step
-	parts []*proof
-	exact bool // it is a leaf that rests on rationals
-}
-
-func leaf(refutations ...certificate.Combination) *proof {
-	return &proof{Step: certificate.Step{Refutations: refutations}}
-}
-
-// walk visits the steps in pre-order, for as long as yield says so.
-func (p *proof) walk(yield func(*proof) bool) bool {
-	return yield(p) && !slices.ContainsFunc(p.parts, func(part *proof) bool { return !part.walk(yield) })
-}
-
-// some reports whether any step passes a test.
-func (p *proof) some(test func(*proof) bool) bool {
-	return !p.walk(func(step *proof) bool { return !test(step) })
-}
-
 // divide returns the parts into which a step cuts the region.
 func (w *worker) divide(n *region, step *certificate.Step) []*region {
-	part := func() *region { return &region{parent: n, box: n.box, goal: n.goal, cuts: n.cuts} }
+	part := func() *region { return &region{parent: n, box: n.box, goal: n.goal, depth: n.depth + 1, cuts: n.cuts} }
 	if step.Rule == certificate.SplitCase {
 		var parts []*region
 		for i, arg := range w.condition[step.Case].Args {
@@ -98,12 +77,4 @@ func (w *worker) release(n *region) {
 		w.spare = append(w.spare, n.system)
 	}
 	n.system = nil
-}
-
-// gained returns the parts that must hold in the region, and need not in its parent.
-func (n *region) gained() []query.PartID {
-	before := n.parent.goal
-	return slices.DeleteFunc(slices.Concat(n.goal.atoms, n.goal.choices), func(id query.PartID) bool {
-		return slices.Contains(before.atoms, id) || slices.Contains(before.choices, id)
-	})
 }

@@ -16,6 +16,7 @@ type technique uint
 
 const (
 	backwardBounds technique = 1 << iota
+	keptSystems
 	warmStarts
 	repairs
 	sumOfInfeasibilities
@@ -52,34 +53,27 @@ func (b *backend) Decide(ctx context.Context, task query.Task) query.Answer {
 
 // search returns a task's certificate, or why there is none.
 func (b *backend) search(ctx context.Context, task query.Task) ([]byte, error) {
-	s := &search{backend: b, task: task, condition: task.Query.Violation, inputs: bounds.Enclose(task.Box)}
-	s.ctx, s.stop = context.WithCancelCause(ctx)
-	defer s.stop(nil)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	s := &search{backend: b, stop: stop, task: task, condition: task.Query.Violation, inputs: bounds.Enclose(task.Box)}
 	for i, side := range task.Box {
 		if !side.IsPoint() {
 			s.free = append(s.free, i)
 		}
 	}
-	w := s.newWorker()
+	w := s.newWorker(ctx)
 	whole, err := unfold(ctx, task.Query, s.inputs, s.free, &w.tightener)
 	if err != nil {
 		return nil, err
 	}
 	root := &region{box: whole.box, goal: wholeGoal(s.condition), system: whole, settled: whole.settled}
 	w.examine(root)
-	if w.prove(root); s.stopped() {
-		return nil, context.Cause(s.ctx)
+	if w.prove(root); w.stopped() {
+		return nil, context.Cause(ctx)
 	}
 
-	var steps certificate.Proof
-	exact := false
-	root.proof.walk(func(p *proof) bool {
-		p.Backward = b.uses(backwardBounds)
-		steps, exact = append(steps, p.Step), exact || p.exact
-		return true
-	})
-	encoded := certificate.Encode(steps)
-	if exact {
+	encoded := root.proof.encode()
+	if root.proof.exact {
 		// The rational replay rounds irrational constants, so it isn't trusted alone.
 		if err := certificate.Check(ctx, task, encoded); err != nil {
 			return nil, fmt.Errorf("a tie is too close to certify: %w", err)

@@ -3,8 +3,8 @@ package reluplex
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"sync"
 
 	"proofmap/backends"
 	"proofmap/bounds"
@@ -17,10 +17,11 @@ import (
 // Deeper regions build theirs again when the search comes back to them.
 const maxHeld = 128 << 20
 
+var errTooDeep = fmt.Errorf("a proof would pass the limit of %d nested splits", certificate.MaxDepth)
+
 // A search is what the workers on one task share.
 type search struct {
 	*backend
-	ctx       context.Context
 	stop      context.CancelCauseFunc
 	task      query.Task
 	condition query.Condition
@@ -36,6 +37,7 @@ func (violation) Error() string { return "violated" }
 // A worker searches depth first, on one core.
 type worker struct {
 	*search
+	ctx        context.Context // ends with the search, or when its work isn't needed
 	relaxation relaxation
 	tightener  tightener
 	scratch    arena
@@ -48,14 +50,14 @@ type worker struct {
 	repairs    int // regions in which a repair was tried
 }
 
-func (s *search) newWorker() *worker {
+func (s *search) newWorker(ctx context.Context) *worker {
 	return &worker{
-		search: s, tightener: tightener{backward: s.uses(backwardBounds)},
+		search: s, ctx: ctx, tightener: tightener{backward: s.uses(backwardBounds)},
 		excess: make([]float64, len(s.condition)), guess: make([]float64, len(s.inputs)),
 	}
 }
 
-func (s *search) stopped() bool { return s.ctx.Err() != nil }
+func (w *worker) stopped() bool { return w.ctx.Err() != nil }
 
 // prove completes the proof of a region that has been examined. It means nothing
 // if the search has stopped.
@@ -64,43 +66,47 @@ func (w *worker) prove(n *region) {
 	if w.stopped() || n.proof.Rule == certificate.Leaf {
 		return
 	}
+	if n.depth+1 >= certificate.MaxDepth {
+		w.stop(errTooDeep)
+		return
+	}
 	parts := w.divide(n, &n.proof.Step)
 	open := w.examineParts(n, parts)
-	var helpers sync.WaitGroup
-	var finished *proof
-	for i := 0; i < len(open) && finished == nil && !w.stopped(); i++ {
-		// A helper reads the ancestors' systems, so they must all be kept.
+	var helpers *crew
+	var shorter *proof
+	for i := 0; i < len(open) && shorter == nil && !w.stopped(); i++ {
+		// A helper reads the ancestors' systems, which are all kept if this one is.
 		if i+1 < len(open) && n.system != nil && w.cores.TryAcquire() {
-			w.lend(&helpers, open[len(open)-1])
+			helpers = w.lend(helpers, open[len(open)-1])
 			open = open[:len(open)-1]
 		}
-		if w.prove(open[i]); i+1 < len(open) && w.uses(backjumping) && !w.stopped() {
-			finished = w.backjump(open[i])
+		if w.prove(open[i]); (i+1 < len(open) || helpers != nil) && w.uses(backjumping) && !w.stopped() {
+			shorter = w.backjump(open[i])
 		}
 	}
-	helpers.Wait()
-	for _, part := range parts {
+	if helpers != nil {
+		helpers.wait(shorter == nil)
+	}
+	proofs := make([]*proof, len(parts))
+	for i, part := range parts {
 		w.release(part)
-		n.proof.parts = append(n.proof.parts, part.proof)
+		proofs[i] = part.proof
 	}
-	if finished != nil {
-		n.proof = finished
+	if shorter != nil {
+		n.proof = shorter
+	} else if !w.stopped() {
+		n.proof.finish(proofs)
 	}
-}
-
-// lend proves a region on a spare core that has been acquired.
-func (w *worker) lend(helpers *sync.WaitGroup, n *region) {
-	helpers.Go(func() {
-		defer w.cores.Release()
-		w.newWorker().prove(n)
-	})
 }
 
 // examineParts returns those parts of n that stay open, the likeliest to hold a
 // violation first.
 func (w *worker) examineParts(n *region, parts []*region) (open []*region) {
 	w.build(n)
-	held := n.held + (1+min(len(parts), 2))*n.system.bytes()
+	held := n.held + 2*n.system.bytes()
+	if !w.uses(keptSystems) {
+		held += maxHeld
+	}
 	for _, part := range parts {
 		if part.held = held; w.stopped() {
 			return nil
