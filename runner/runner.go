@@ -82,7 +82,7 @@ func (p Pool) Decide(ctx context.Context, run *results.Writer, problem query.Pro
 		}
 		record := results.Record{Cell: id}
 		var err error
-		if unsettled(answer.Verdict) && run.Summary(id).Refined {
+		if answer.Verdict == query.Unknown && run.Summary(id).Refined {
 			record, err = run.Record(id) // its sub-cells still say more than the answer does
 		}
 		record.Outcome = results.OutcomeOf(answer)
