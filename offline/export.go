@@ -70,7 +70,7 @@ func (e *Export) SMT(ctx context.Context, tasks query.Problem, format smt.Format
 }
 
 const vnnlibMeaning = `Written by proofmap. The network's constants are rounded to float32, and its
-outputs are the differences that the property compares with 0.
+outputs are the values that the property compares with constants.
 unsat: the property holds at every point of the box that meets its assumptions.
 sat: the printed point is a candidate, to be confirmed by proofmap import.`
 

@@ -98,7 +98,7 @@ type exportSummary struct {
 func (f *exportFlags) readDialect() error {
 	if f.dialect = strings.ToLower(f.dialect); f.dialect != vnntool.Dialect {
 		if err := f.format.Dialect.Set(f.dialect); err != nil {
-			return fmt.Errorf("--dialect %s: %w, %s", f.dialect, err, vnntool.Dialect)
+			return fmt.Errorf("%w, %s", err, vnntool.Dialect)
 		}
 	} else if f.format.Encoding != smt.Auto {
 		return errors.New("--encoding applies only to .smt2 files")

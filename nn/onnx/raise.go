@@ -26,7 +26,9 @@ func (w *writer) value(id nn.NodeID) value {
 	case n.Op == nn.Linear:
 		v = w.linear(n, 1)
 	case n.Op == nn.Gather:
-		v = w.gather(w.value(n.Args[0]), apply(n.Index, func(i int32) int { return int(i) }))
+		v = w.gather(w.value(n.Args[0]), w.selected(id))
+	case n.Op == nn.Concat && w.selectFromOne(n.Args): // as a spec's variables do
+		v = w.gather(w.value(w.g.Nodes[n.Args[0]].Args[0]), w.selected(n.Args...))
 	case n.Op == nn.Concat:
 		parts := apply(n.Args, func(arg nn.NodeID) string { return w.flat(w.value(arg)).name })
 		v = value{w.emit("Concat", parts, intAttribute("axis", 1)), nn.Shape{n.Size}}
@@ -38,6 +40,21 @@ func (w *writer) value(id nn.NodeID) value {
 	}
 	w.values[id], w.layer = v, user
 	return v
+}
+
+// selectFromOne reports whether nodes are all Gathers of the same node.
+func (w *writer) selectFromOne(ids []nn.NodeID) bool {
+	return !slices.ContainsFunc(ids, func(id nn.NodeID) bool {
+		return w.g.Nodes[id].Op != nn.Gather || !slices.Equal(w.g.Nodes[id].Args, w.g.Nodes[ids[0]].Args)
+	})
+}
+
+// selected joins the indexes of some Gathers.
+func (w *writer) selected(ids ...nn.NodeID) (index []int) {
+	for _, id := range ids {
+		index = append(index, apply(w.g.Nodes[id].Index, func(i int32) int { return int(i) })...)
+	}
+	return index
 }
 
 func operatorName(op nn.Op) string {

@@ -66,10 +66,13 @@ func convOperator(m *nn.Conv) (op string, attributes []*onnxpb.Attribute, ok boo
 		intsAttribute("kernel_shape", m.Y.Kernel, m.X.Kernel), intsAttribute("pads", m.Y.Pad, m.X.Pad, after[0], after[1]),
 		intsAttribute("strides", m.Y.Stride, m.X.Stride),
 	}
-	if m.Transposed {
-		return "ConvTranspose", append(attributes, intsAttribute("output_padding", spare[:]...)), true
+	if !m.Transposed {
+		return "Conv", attributes, true
 	}
-	return "Conv", attributes, true
+	if spare != [2]int{} { // some readers refuse the attribute, whatever its value
+		attributes = append(attributes, intsAttribute("output_padding", spare[:]...))
+	}
+	return "ConvTranspose", attributes, true
 }
 
 func (w *writer) conv(op string, attributes []*onnxpb.Attribute, m *nn.Conv, bias []float64, x value) value {

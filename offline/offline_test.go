@@ -1,0 +1,78 @@
+package offline
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"proofmap/backends"
+	"proofmap/backends/smt"
+	"proofmap/cells"
+	"proofmap/encoder"
+	"proofmap/inputs"
+	"proofmap/query"
+	"proofmap/results"
+	"proofmap/runner"
+	"proofmap/spec"
+)
+
+// laneExport describes an export of some cells of the lane example.
+func laneExport(t *testing.T, ids ...cells.ID) (*Export, *spec.Spec) {
+	files, overrides := inputs.Open("../examples/lane"), []string{"epsilon=0.1"}
+	s, err := spec.Load(files, "spec.yaml", overrides)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Export{
+		Dir: t.TempDir(), Inputs: files.Files(), Cells: slices.Values(ids), Pool: runner.Pool{Cores: backends.NewCores(2)},
+		Problem: results.Problem{Kind: results.Verify, Entries: []string{"spec.yaml"}, Overrides: overrides, Tasks: s.Len()},
+	}, s
+}
+
+func TestEveryPieceNeedsItsUnsat(t *testing.T) {
+	e, s := laneExport(t, 130)
+	if _, err := e.SMT(t.Context(), s, smt.Format{Dialect: encoder.Z3}); err != nil {
+		t.Fatal(err)
+	}
+	m, _, err := ReadManifest(e.Dir)
+	if err != nil || len(m.Files) < 2 {
+		t.Fatalf("want a cell in pieces, got %v, %v", m, err)
+	}
+	for n := range len(m.Files) + 1 {
+		replies, err := OpenReplies(m, s, e.Dir, "z3", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if answer := replies.Decide(t.Context(), s.Task(130)); (answer.Verdict == query.Proved) != (n == len(m.Files)) {
+			t.Errorf("%d of %d replies gave %v", n, len(m.Files), answer.Verdict)
+		}
+		if n < len(m.Files) {
+			if err := os.WriteFile(filepath.Join(e.Dir, m.Files[n].Name+".out"), []byte("unsat\n"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	for name, files := range map[string][]File{"a piece is dropped": m.Files[1:], "one is listed twice": append(m.Files[1:], m.Files[1])} {
+		changed := Manifest{Dialect: m.Dialect, Files: files}
+		if _, err := OpenReplies(&changed, s, e.Dir, "z3", nil); err == nil || !strings.Contains(err.Error(), "was changed") {
+			t.Errorf("%s: error %v", name, err)
+		}
+	}
+}
+
+func TestAnInterruptedExportLeavesNothing(t *testing.T) {
+	e, s := laneExport(t, 0, 1, 2, 3, 4, 5)
+	ctx, cancel := context.WithCancel(t.Context())
+	e.Pool.Progress = func(int, int) { cancel() }
+	if _, err := e.VNNLIB(ctx, s, time.Second); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	if left, _ := os.ReadDir(e.Dir); len(left) > 0 {
+		t.Errorf("it left %v", left)
+	}
+}
