@@ -9,29 +9,9 @@ import (
 	"math"
 	"math/big"
 
-	"proofmap/cells"
 	"proofmap/nn"
 	"proofmap/smtlib"
 )
-
-// A Range is a closed interval. Its ends may be infinite.
-type Range struct{ Lo, Hi float64 }
-
-var unbounded = Range{math.Inf(-1), math.Inf(1)}
-
-// floats rounds an enclosure outward.
-func (a enclosure) floats() (r Range) {
-	r.Lo, _ = cells.Enclose(a.lo)
-	_, r.Hi = cells.Enclose(a.hi)
-	return r
-}
-
-func (r Range) enclosure() (c enclosure, bounded bool) {
-	if !finite(r.Lo) || !finite(r.Hi) || r.Lo > r.Hi {
-		return c, false
-	}
-	return enclosure{rat(r.Lo), rat(r.Hi)}, true
-}
 
 // Facts are what an assisted encoding takes on trust about a task's box. A
 // missing range is unbounded. The argument of a Max is second − first.
@@ -79,12 +59,12 @@ func (e *encoding) assistedMaximum(el nn.Element, a, b *sum) term {
 		return e.linear(el, a)
 	}
 	y := e.exactMaximum(el, a, b)
-	if ends, bounded := r.enclosure(); bounded {
+	if finite(2 * r.width()) {
 		// relu(z) − slope·z is convex, and so highest at an end of z's range.
-		slope := toGrain(r.Hi/(r.Hi-r.Lo), grain(1), math.Round)
-		top := larger(new(big.Rat).Mul(rat(-slope), ends.lo), new(big.Rat).Mul(new(big.Rat).Sub(one, rat(slope)), ends.hi))
+		slope := math.Round(r.Hi/r.width()/grain(1)) * grain(1)
+		top := max(-slope*r.Lo, (1-slope)*r.Hi) // the slope is short, so 1 − slope is exact
 		chord := newSum().plus(plusOne, a).plus(factor{float: slope}, argument)
-		chord.addConstant(plusOne, exactly(coarsened(enclosure{zero, top}).hi))
+		chord.addConstant(plusOne, exactly(rat(widened(0, top).coarsened().Hi)))
 		e.assert(smtlib.Call("<=", e.spellTerm(y), e.spell(chord)))
 	}
 	return y
@@ -100,57 +80,22 @@ func (e *encoding) assertWithin(value *sum, r Range) {
 	}
 }
 
-// restBits sets how finely a band is rounded: each of its slope and two ends
-// costs at most 2^-restBits of its width.
-const restBits = 6
-
-// grain returns a power of two that is at most size/2^restBits, or 0 if there is none.
-func grain(size float64) float64 {
-	if !finite(size) || size <= 0 {
-		return 0
-	}
-	_, exponent := math.Frexp(size)
-	return math.Ldexp(1, exponent-1-restBits)
-}
-
-// toGrain rounds x to a multiple of step, in the way given. It leaves x alone
-// unless the quotient is a normal float, and so exact.
-func toGrain(x, step float64, round func(float64) float64) float64 {
-	if steps := x / step; math.Abs(steps) >= smallestNormal && finite(round(steps)*step) {
-		return round(steps) * step
-	}
-	return x
-}
-
-func (a enclosure) width() float64 {
-	width, _ := new(big.Rat).Sub(a.hi, a.lo).Float64()
-	return width
-}
-
-// coarsened rounds an enclosure outward, to the grain of its width.
-func coarsened(a enclosure) enclosure {
-	r := a.floats()
-	step := grain(r.Hi - r.Lo)
-	if rounded, bounded := (Range{toGrain(r.Lo, step, math.Floor), toGrain(r.Hi, step, math.Ceil)}).enclosure(); bounded {
-		return rounded
-	}
-	return a
-}
-
-func (e *encoding) rest(el nn.Element, bounds enclosure) term {
+func (e *encoding) rest(el nn.Element, bounds Range) term {
 	return e.band(e.name(el)+"_rest", bounds)
 }
 
-func (e *encoding) band(name string, bounds enclosure) term {
-	switch {
-	case bounds.isZero():
+func (e *encoding) band(name string, bounds Range) term {
+	if bounds == (Range{}) {
 		return term{}
-	case e.fuse:
+	}
+	if e.fuse {
 		t := e.newSymbol(name, nil)
-		t.of.band, t.of.bounds = true, coarsened(bounds).floats()
+		t.of.band, t.of.bounds = true, bounds.coarsened()
 		return t
 	}
-	return e.declareWithin(name, coarsened(bounds))
+	t := e.declare(name)
+	e.bound(t, bounds.coarsened())
+	return t
 }
 
 func (e *encoding) curveBand(el nn.Element, op nn.Op, x nn.Element) term {
@@ -158,19 +103,15 @@ func (e *encoding) curveBand(el nn.Element, op nn.Op, x nn.Element) term {
 	if op == nn.Sqrt {
 		r = Range{max(r.Lo, 0), max(r.Hi, 0)}
 	}
-	slope, restRange := e.facts.Envelope(op, r)
-	arguments, bounded := r.enclosure()
-	rest, banded := restRange.enclosure()
-	if !bounded || !banded || !finite(slope) {
-		y := e.declare(e.name(el))
-		if slope == 0 {
-			e.bound(y, restRange)
-		}
-		return y
+	slope, rest := e.facts.Envelope(op, r)
+	if !finite(slope) {
+		slope, rest = 0, unbounded
 	}
 	// f(x) − short·x = (f(x) − slope·x) + (slope − short)·x.
-	short := toGrain(slope, grain(rest.width()/arguments.width()), math.Round)
-	rest = rest.plus(arguments.times(exactly(new(big.Rat).Sub(rat(slope), rat(short)))))
+	short := toGrain(slope, grain(rest.width()/r.width()), math.Round)
+	if short != slope {
+		rest = rest.plus(r.times(widened(slope-short, slope-short)))
+	}
 	total := e.add(newSum(), factor{float: short}, x)
 	total.add(plusOne, e.rest(el, rest))
 	return e.linear(el, total)
@@ -180,7 +121,7 @@ func (e *encoding) curveBand(el nn.Element, op nn.Op, x nn.Element) term {
 func pivot(a enclosure) (*big.Rat, enclosure) {
 	p := a.middle()
 	if middle, _ := p.Float64(); finite(middle) {
-		p = rat(toGrain(middle, grain(a.width()), math.Round))
+		p = rat(toGrain(middle, grain(a.floats().width()), math.Round))
 	}
 	return p, a.plus(exactly(p).negated())
 }
@@ -204,7 +145,7 @@ func (e *encoding) productBand(el, a nn.Element, y *sum, ys Range, square bool) 
 	}
 	total := e.add(newSum(), factorOf(q), a).plus(factorOf(p), y)
 	total.addConstant(minusOne, exactly(new(big.Rat).Mul(p, q)))
-	total.add(plusOne, e.rest(el, rest))
+	total.add(plusOne, e.rest(el, rest.floats()))
 	return e.linear(el, total)
 }
 
@@ -224,6 +165,6 @@ func (e *encoding) quotientBand(el, a, b nn.Element, divisor enclosure) term {
 	}
 	rest := enclosure{new(big.Rat).Add(t, t), larger(at(divisor.lo), at(divisor.hi))}
 	reciprocal := e.add(newSum(), factorOf(new(big.Rat).Neg(slope)), b)
-	reciprocal.add(sign, e.band(e.name(el)+"_reciprocal", rest))
+	reciprocal.add(sign, e.band(e.name(el)+"_reciprocal", rest.floats()))
 	return e.productBand(el, a, reciprocal, inverse.times(exactly(sign.rat())).floats(), false)
 }

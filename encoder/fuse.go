@@ -10,19 +10,6 @@ import (
 	"strconv"
 )
 
-// widened steps each end outward, which covers one rounding to nearest. A NaN
-// stays, and is no bound.
-func widened(lo, hi float64) Range {
-	return Range{math.Nextafter(lo, math.Inf(-1)), math.Nextafter(hi, math.Inf(1))}
-}
-
-func (r Range) plus(s Range) Range { return widened(r.Lo+s.Lo, r.Hi+s.Hi) }
-
-func (r Range) times(s Range) Range {
-	a, b, c, d := r.Lo*s.Lo, r.Lo*s.Hi, r.Hi*s.Lo, r.Hi*s.Hi
-	return widened(min(a, b, c, d), max(a, b, c, d))
-}
-
 func (f factor) enclosed() Range {
 	if f.exact != nil {
 		return widened(f.float, f.float)

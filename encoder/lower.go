@@ -20,7 +20,7 @@ type encoding struct {
 	inputs []term
 	values [][]term   // of each node's varying elements: a symbol, its negation, or zero
 	doubts [][]string // for each node, formulas of which one holds wherever it is undefined
-	reads  []read
+	lister readLister
 
 	// Of the node being lowered:
 	prefix    string
@@ -30,7 +30,10 @@ type encoding struct {
 func newEncoding(s *script, q *query.Query, facts *Facts) *encoding {
 	s.fuse = s.dialect == DReal && facts != nil
 	nodes := len(q.Graph.Nodes)
-	return &encoding{script: s, survey: surveyOf(q), facts: facts, values: make([][]term, nodes), doubts: make([][]string, nodes)}
+	return &encoding{
+		script: s, survey: surveyOf(q), facts: facts, lister: readLister{graph: q.Graph},
+		values: make([][]term, nodes), doubts: make([][]string, nodes),
+	}
 }
 
 func (e *encoding) lowerGraph(box cells.Box) {
@@ -52,7 +55,6 @@ func (e *encoding) lowerNode(id nn.NodeID) {
 	e.values[id] = make([]term, n.Size)
 	e.eachNeeded(id, func(el nn.Element) {
 		if e.at(el).constant == nil && e.failure() == nil {
-			e.reads = e.appendReads(e.reads[:0], el)
 			e.values[id][el.Index] = e.lower(n, el)
 		}
 	})
@@ -93,11 +95,15 @@ func (e *encoding) lower(n *nn.Node, el nn.Element) term {
 	if n.Op == nn.Input {
 		return e.inputs[n.Offset+int(el.Index)]
 	}
-	first, second := e.reads[0].Element, e.reads[len(e.reads)-1].Element
+	reads := e.lister.list(el)
+	first, second := reads[0].Element, reads[len(reads)-1].Element
 	switch n.Op {
 	case nn.Linear, nn.Gather, nn.Concat, nn.Add:
-		total := &sum{make([]term, 0, len(e.reads)), exactly(rat(e.bias(el)))}
-		for _, r := range e.reads {
+		total := &sum{make([]term, 0, len(reads)), exactly(zero)}
+		if bias := e.bias(el); bias != 0 {
+			total.constant = exactly(rat(bias))
+		}
+		for _, r := range reads {
 			e.add(total, factor{float: r.weight}, r.Element)
 		}
 		return e.linear(el, total)
@@ -116,9 +122,7 @@ func (e *encoding) lower(n *nn.Node, el nn.Element) term {
 	}
 }
 
-func (e *encoding) linear(el nn.Element, value *sum) term {
-	return e.define(e.name(el), value)
-}
+func (e *encoding) linear(el nn.Element, value *sum) term { return e.define(e.name(el), value) }
 
 func (e *encoding) maximum(el nn.Element, a, b *sum) term {
 	if e.facts != nil {
@@ -181,13 +185,13 @@ func (e *encoding) scaled(el, x nn.Element, c enclosure) term {
 	}
 	width := c.plus(exactly(c.lo).negated())
 	if e.facts != nil {
-		if values, bounded := e.facts.operand(x).enclosure(); bounded {
-			total.add(plusOne, e.rest(el, width.times(values)))
+		if values := e.facts.operand(x); finite(values.width()) {
+			total.add(plusOne, e.rest(el, width.floats().times(values)))
 			return e.linear(el, total)
 		}
 	}
 	if e.dialect == DReal {
-		return e.equate(e.name(el), smtlib.Call("*", smtlib.Symbol(e.declareConstant(c).name), e.variable(x)))
+		return e.equate(e.name(el), smtlib.Call("*", e.declareConstant(c), e.variable(x)))
 	}
 	rest := e.declare(e.name(el) + "_rest")
 	r, limit := e.spellTerm(rest), e.spell(e.add(newSum(), factorOf(width.hi), x))
@@ -242,7 +246,7 @@ func (e *encoding) curve(el nn.Element, op nn.Op, x nn.Element) term {
 	case op == nn.Sqrt:
 		return e.squareRoot(el, x, doubtful)
 	case op == nn.Exp:
-		return e.equate(e.name(el), smtlib.Call("exp", e.text(x)))
+		return e.exponential(el, x)
 	case e.dialect == DReal:
 		return e.hyperbolic(el, op, x)
 	}
@@ -256,6 +260,18 @@ func (e *encoding) curve(el nn.Element, op nn.Op, x nn.Element) term {
 	power := smtlib.Call("exp", e.spell(e.add(newSum(), factor{float: -scale}, x)))
 	e.assert(smtlib.Call("=", smtlib.Call("*", e.spell(left), smtlib.Call("+", smtlib.Float(1), power)), smtlib.Float(scale)))
 	return y
+}
+
+// underflow is the allowance that dReal gets on a power: it takes one that must
+// lie below the normal floats for impossible.
+const underflow = 0x1p-1000
+
+func (e *encoding) exponential(el, x nn.Element) term {
+	power := smtlib.Call("exp", e.text(x))
+	if e.dialect == DReal {
+		power = smtlib.Call("+", power, e.sharedConstant("underflow", enclosure{rat(-underflow), zero}))
+	}
+	return e.equate(e.name(el), power)
 }
 
 // hyperbolic writes sigmoid x as (1 + tanh(x/2)) / 2, which dReal bounds faster

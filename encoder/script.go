@@ -19,7 +19,7 @@ import (
 type script struct {
 	out       *smtlib.Printer
 	dialect   Dialect
-	constants map[string]*symbol // the variables that stand for factors dReal can't read
+	constants map[string]smtlib.Term
 	symbols   []*symbol
 	fuse      bool // for dReal's assisted encoding
 	sketch    bool // keep every definition pending, and spell nothing
@@ -27,7 +27,7 @@ type script struct {
 }
 
 func newScript(out *smtlib.Printer, dialect Dialect) *script {
-	return &script{out: out, dialect: dialect, constants: map[string]*symbol{}}
+	return &script{out: out, dialect: dialect, constants: map[string]smtlib.Term{}}
 }
 
 var (
@@ -95,8 +95,6 @@ func (s *script) bound(v term, r Range) {
 	}
 }
 
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
 // equate adds a variable with the given value.
 func (s *script) equate(name string, value smtlib.Term) term {
 	v := s.declare(name)
@@ -145,7 +143,7 @@ func (s *script) spell(value *sum) smtlib.Term {
 	bare := s.dialect == DReal && len(operands) == 0
 	switch c := value.constant; {
 	case bare || !c.exact() || !s.reads(c.lo):
-		operands = append(operands, smtlib.Symbol(s.declareConstant(c).name))
+		operands = append(operands, s.declareConstant(c))
 	case !c.isZero():
 		operands = append(operands, smtlib.Rational(c.lo))
 	}
@@ -183,11 +181,7 @@ func (s *script) spellTerm(t term) smtlib.Term {
 	case s.reads(t.rat()):
 		return smtlib.Call("*", smtlib.Rational(t.rat()), name)
 	}
-	key := t.rat().String()
-	if s.constants[key] == nil {
-		s.constants[key] = s.declareConstant(exactly(t.rat()))
-	}
-	return smtlib.Call("*", smtlib.Symbol(s.constants[key].name), name)
+	return smtlib.Call("*", s.sharedConstant(t.rat().String(), exactly(t.rat())), name)
 }
 
 // reads reports whether the dialect has a sound way to write x. dReal encloses
@@ -205,6 +199,14 @@ func (s *script) reads(x *big.Rat) bool {
 }
 
 // declareConstant adds a variable that stands for a constant.
-func (s *script) declareConstant(c enclosure) *symbol {
-	return s.declareWithin("constant"+strconv.Itoa(len(s.symbols)), c).of
+func (s *script) declareConstant(c enclosure) smtlib.Term {
+	return s.spellTerm(s.declareWithin("constant"+strconv.Itoa(len(s.symbols)), c))
+}
+
+// sharedConstant declares a constant once for each key.
+func (s *script) sharedConstant(key string, c enclosure) smtlib.Term {
+	if _, declared := s.constants[key]; !declared {
+		s.constants[key] = s.declareConstant(c)
+	}
+	return s.constants[key]
 }

@@ -87,9 +87,16 @@ func (s *sum) add(scale factor, t term) {
 }
 
 func (s *sum) addConstant(scale factor, c enclosure) {
-	if !c.isZero() {
-		s.constant = s.constant.plus(c.times(exactly(scale.rat())))
+	if c.isZero() {
+		return
 	}
+	if scale != plusOne {
+		c = c.times(exactly(scale.rat()))
+	}
+	if !s.constant.isZero() {
+		c = c.plus(s.constant)
+	}
+	s.constant = c
 }
 
 // plus adds a multiple of another sum, and returns s.

@@ -64,19 +64,17 @@ func newSurvey(q *query.Query) *survey {
 			s.need(part.Value)
 		}
 	}
-	var reads []read
+	lister := readLister{graph: q.Graph}
 	for id := len(s.elements) - 1; id >= 0; id-- {
 		s.eachNeeded(nn.NodeID(id), func(el nn.Element) {
-			reads = s.appendReads(reads[:0], el)
-			for _, r := range reads {
+			for _, r := range lister.list(el) {
 				s.need(r.Element)
 			}
 		})
 	}
 	for id := 0; id < len(s.elements) && s.err == nil; id++ {
 		s.eachNeeded(nn.NodeID(id), func(el nn.Element) {
-			reads = s.appendReads(reads[:0], el)
-			if err := s.examine(el, reads); err != nil {
+			if err := s.examine(el, lister.list(el)); err != nil {
 				s.err = fmt.Errorf("%s: %w", describe(&s.graph.Nodes[id]), err)
 			}
 		})
@@ -106,39 +104,6 @@ func (s *survey) eachNeeded(id nn.NodeID, visit func(nn.Element)) {
 			visit(nn.Element{Node: id, Index: int32(i)})
 		}
 	}
-}
-
-// A read is an element that another is made from, with its weight in a Linear node.
-type read struct {
-	nn.Element
-	weight float64
-}
-
-func (s *survey) appendReads(dst []read, el nn.Element) []read {
-	n := &s.graph.Nodes[el.Node]
-	from := func(arg nn.NodeID, index int32, weight float64) read {
-		return read{nn.Element{Node: arg, Index: index}, weight}
-	}
-	switch n.Op {
-	case nn.Linear:
-		for _, entry := range n.Matrix.AppendRow(make([]nn.Entry, 0, cap(dst)), int(el.Index)) {
-			dst = append(dst, from(n.Args[0], entry.Col, entry.Weight))
-		}
-	case nn.Gather:
-		dst = append(dst, from(n.Args[0], n.Index[el.Index], 1))
-	case nn.Concat:
-		for _, arg := range n.Args {
-			if int(el.Index) < s.graph.Size(arg) {
-				return append(dst, from(arg, el.Index, 1))
-			}
-			el.Index -= int32(s.graph.Size(arg))
-		}
-	default:
-		for _, arg := range n.Args {
-			dst = append(dst, from(arg, el.Index, 1))
-		}
-	}
-	return dst
 }
 
 // examine fills in an element's traits from those of its reads.

@@ -67,15 +67,15 @@ func TestIrrationalAndUndefinedValues(t *testing.T) {
 	for _, name := range []string{"z3", "dreal"} {
 		t.Run(name, func(t *testing.T) {
 			for claim, want := range map[string]query.Verdict{
-				"prove: relu(x)/sqrt(2) - y*sqrt(3) < 2.5":             query.Proved,
-				"prove: relu(x)/sqrt(2) - y*sqrt(3) < 2.4":             query.Violated,
-				"prove: x + sigmoid(1) + tanh(-2) < exp(0.1) - 0.3":    query.Proved,
-				"prove: x*sqrt(2)*sqrt(2) - 2*x <= 0":                  query.Unknown,
-				"prove: 0*(1/x) < 1":                                   query.Unknown,
-				"prove: relu(sqrt(x + 0.999) - 5) < 1":                 query.Unknown,
-				"prove: 1/(x - 2) < -0.3 and sqrt(x + y + 2.1) < 2.1":  query.Proved,
-				"assume: x > 0.25\nprove: sqrt(x) < 1.1":               query.Proved,
-				"prove: 1e300*exp(x - 730) > 1e-17 or 1e6*abs(y) > -1": query.Proved,
+				"prove: relu(x)/sqrt(2) - y*sqrt(3) < 2.5":            query.Proved,
+				"prove: relu(x)/sqrt(2) - y*sqrt(3) < 2.4":            query.Violated,
+				"prove: x + sigmoid(1) + tanh(-2) < exp(0.1) - 0.3":   query.Proved,
+				"prove: x*sqrt(2)*sqrt(2) - 2*x <= 0":                 query.Unknown,
+				"prove: 0*(1/x) < 1":                                  query.Unknown,
+				"prove: relu(sqrt(x + 0.999) - 5) < 1":                query.Unknown,
+				"prove: 1/(x - 2) < -0.3 and sqrt(x + y + 2.1) < 2.1": query.Proved,
+				"assume: x > 0.25\nprove: sqrt(x) < 1.1":              query.Proved,
+				"prove: 1e300*exp(x - 730) > 1e-16":                   query.Violated,
 			} {
 				for _, encoding := range []Encoding{Plain, Assisted} {
 					if name == "z3" && encoding == Plain && strings.Contains(claim, "exp(x") {
@@ -113,7 +113,8 @@ func TestPiecesDecideATaskOffline(t *testing.T) {
 	for want, list := range tasks {
 		for i, task := range list {
 			pieces := format.Pieces(t.Context(), task)
-			if !Covers(task.Box, pieces) || Covers(task.Box, pieces[1:]) || Covers(task.Box, append(pieces[1:], pieces[len(pieces)-1], pieces[0])) {
+			last := len(pieces) - 1
+			if !Covers(task.Box, pieces) || Covers(task.Box, pieces[:last]) || (last > 0 && Covers(task.Box, append(pieces[:last:last], pieces[last-1]))) {
 				t.Errorf("%v task %d: Covers is wrong about %v", want, i, pieces)
 			}
 			if want == query.Violated {

@@ -20,7 +20,8 @@ const (
 
 // Pieces cuts a task's box so that a solver can decide the task offline, from one
 // script for each piece. If the property holds, each should be unsat. If it
-// fails, one should hold only counterexamples. The order is repeatable.
+// fails, the first should hold only counterexamples, and the second is the whole
+// box. The result is repeatable.
 func (f Format) Pieces(ctx context.Context, task query.Task) []cells.Box {
 	if !f.splits(task.Query) {
 		return []cells.Box{task.Box}
@@ -34,7 +35,7 @@ func (f Format) Pieces(ctx context.Context, task query.Task) []cells.Box {
 		var halves []cells.Box
 		if encoder.Forecast(part, g.facts(part.Box)) != query.False {
 			if witness, found := backends.Witness(part, part.Box.Centre().Floats()); found {
-				return g.isolate(ctx, task, witness, min(limit, maxDepth))
+				return []cells.Box{g.isolate(ctx, task, witness), task.Box}
 			}
 			halves = g.halve(part.Box, task.Box)
 		}
@@ -45,30 +46,34 @@ func (f Format) Pieces(ctx context.Context, task query.Task) []cells.Box {
 	return append(done, open...)
 }
 
-// isolate halves a task's box towards a counterexample, until the first piece
-// holds nothing else.
-func (g *gauge) isolate(ctx context.Context, task query.Task, witness cells.Point, limit int) []cells.Box {
-	pieces := []cells.Box{task.Box}
-	for len(pieces) < limit && ctx.Err() == nil && encoder.Forecast(within(task, pieces[0]), g.facts(pieces[0])) != query.True {
-		halves := g.halve(pieces[0], task.Box)
-		if halves == nil {
+// isolate shrinks a task's box around a counterexample, until it holds nothing else.
+func (g *gauge) isolate(ctx context.Context, task query.Task, witness cells.Point) cells.Box {
+	const shrinkings = 12 // by 8 each time, which ends near the spacing of float32
+	toward := func(end, x *big.Rat) *big.Rat {
+		step := new(big.Rat).Sub(end, x)
+		return step.Add(x, step.Mul(step, big.NewRat(1, 8)))
+	}
+	task.Box = slices.Clone(task.Box)
+	for range shrinkings {
+		for i, side := range task.Box {
+			task.Box[i] = cells.Interval{Lo: toward(side.Lo, witness[i]), Hi: toward(side.Hi, witness[i])}
+		}
+		if ctx.Err() != nil || encoder.Forecast(task, g.facts(task.Box)) == query.True {
 			break
 		}
-		if !halves[0].Contains(witness) {
-			slices.Reverse(halves)
-		}
-		pieces = append(halves, pieces[1:]...)
 	}
-	return pieces
+	return task.Box
 }
 
-// Covers reports whether pieces fill a box as those of [Format.Pieces] do: they
-// lie within it, meet only at their faces, and have its volume.
+// Covers reports whether pieces fill a box as those of [Format.Pieces] do. They
+// lie within it, and either one is the box, or they meet only at their faces and
+// have its volume.
 func Covers(box cells.Box, pieces []cells.Box) bool {
 	if len(pieces) > maxPieces {
 		return false
 	}
-	filled := new(big.Rat)
+	filled, overlap, whole := new(big.Rat), false, big.NewRat(1, 1)
+	found := false
 	for n, p := range pieces {
 		if !slices.EqualFunc(box, p, func(outer, inner cells.Interval) bool {
 			return outer.Contains(inner.Lo) && outer.Contains(inner.Hi) && inner.Lo.Cmp(inner.Hi) <= 0
@@ -82,9 +87,8 @@ func Covers(box cells.Box, pieces []cells.Box) bool {
 				others = slices.DeleteFunc(others, func(o cells.Box) bool { return o[i].Hi.Cmp(p[i].Lo) <= 0 || p[i].Hi.Cmp(o[i].Lo) <= 0 })
 			}
 		}
-		if filled.Add(filled, share); len(others) > 0 {
-			return false
-		}
+		filled.Add(filled, share)
+		found, overlap = found || share.Cmp(whole) == 0, overlap || len(others) > 0
 	}
-	return filled.Cmp(big.NewRat(1, 1)) == 0
+	return found || (!overlap && filled.Cmp(whole) == 0)
 }

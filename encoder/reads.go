@@ -1,0 +1,43 @@
+package encoder
+
+import "proofmap/nn"
+
+// A read is an element that another is made from, with its weight in a Linear node.
+type read struct {
+	nn.Element
+	weight float64
+}
+
+// A readLister lists the reads of one element after another, in the same memory.
+type readLister struct {
+	graph   *nn.Graph
+	reads   []read
+	entries []nn.Entry
+}
+
+func (l *readLister) list(el nn.Element) []read {
+	l.reads = l.reads[:0]
+	add := func(arg nn.NodeID, index int32, weight float64) {
+		l.reads = append(l.reads, read{nn.Element{Node: arg, Index: index}, weight})
+	}
+	switch n := &l.graph.Nodes[el.Node]; n.Op {
+	case nn.Linear:
+		l.entries = n.Matrix.AppendRow(l.entries[:0], int(el.Index))
+		for _, entry := range l.entries {
+			add(n.Args[0], entry.Col, entry.Weight)
+		}
+	case nn.Gather:
+		add(n.Args[0], n.Index[el.Index], 1)
+	case nn.Concat:
+		part := 0
+		for ; int(el.Index) >= l.graph.Size(n.Args[part]); part++ {
+			el.Index -= int32(l.graph.Size(n.Args[part]))
+		}
+		add(n.Args[part], el.Index, 1)
+	default:
+		for _, arg := range n.Args {
+			add(arg, el.Index, 1)
+		}
+	}
+	return l.reads
+}
