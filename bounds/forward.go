@@ -78,13 +78,22 @@ func (state *forwardState) allocate(out *output, count, width int) {
 	} else {
 		// All spares are too small. Dropping one keeps their number bounded.
 		state.spare = slices.Delete(state.spare, 0, min(1, len(state.spare)))
-		data = make([]float64, need)
+		data = make([]float64, need, roomFor(need))
 	}
 	out.rows, out.width = kernel.Mat{Data: data, Stride: stride(width)}, width
 	out.errs, out.lanes, out.kept = resize(out.errs, count), resize(out.lanes, count), out.kept[:0]
 	for i := range out.lanes {
 		out.lanes[i] = noLane
 	}
+}
+
+// roomFor lets a large stage's memory serve the later, wider ones, so that the
+// collector has no such blocks to catch up with. Pages cost nothing until used.
+func roomFor(need int) int {
+	if need < 1<<20 {
+		return need
+	}
+	return max(need, min(8*need, maxStageEntries+maxStageEntries/16))
 }
 
 func (state *forwardState) release(out *output) {
