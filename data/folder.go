@@ -64,7 +64,8 @@ func (f *folder) readDir(dir string) error {
 	return nil
 }
 
-// readTable finds the header as the row above the first that names an image.
+// readTable finds the header as the fullest row above the first that names an
+// image, and so passes over titles and a row of units.
 func (f *folder) readTable(path string) error {
 	content, err := inputs.Open("").Read(path)
 	if err != nil {
@@ -83,9 +84,13 @@ func (f *folder) readTable(path string) error {
 	for first > 0 && sharesNumber(t.Rows[first-1], t.Rows[first]) {
 		first--
 	}
-	if first > 0 {
-		t.Header, t.Rows = t.Rows[first-1].Fields, t.Rows[first:]
+	fullest := 0
+	for _, row := range t.Rows[:first] {
+		if filled := len(slices.DeleteFunc(slices.Clone(row.Fields), func(field string) bool { return field == "" })); filled >= fullest {
+			t.Header, fullest = row.Fields, filled
+		}
 	}
+	t.Rows = t.Rows[first:]
 	for _, row := range t.Rows {
 		name := filepath.FromSlash(strings.ReplaceAll(row.Field(f.fileColumn), `\`, "/"))
 		if !isImage(name) {

@@ -109,6 +109,7 @@ func TestFolders(t *testing.T) {
 	}
 	for table, want := range map[string]string{
 		"file,d\na.png,1.5\nb.JPG,2\n":                          "",
+		"file,d\n,m\na.png,1.5\nb.JPG,2\n":                      "",
 		"a.png,1.5\nb.JPG,2\n":                                  "",
 		"Labels\n\n;Note;D;Image\n0;x;1,5;a.png\n1;;2;.\\b.JPG": "",
 		"file,d\na.png,1\nlost.png,2\n":                         "labels.csv:3: " + filepath.Join(dir, "lost.png"),

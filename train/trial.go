@@ -17,6 +17,7 @@ import (
 type trial struct {
 	*plan
 	decoder, encoder, regressor *written // encoder is nil without latents
+	image                       []float64
 }
 
 // written is a model file, ready to run on one point.
@@ -52,6 +53,7 @@ func (p *plan) newTrial(files *inputs.Set) (*trial, error) {
 	labels, latents, pixels := len(p.Recipe.Labels), p.Recipe.Latent.size(), p.samples.layout.Size()
 	t := &trial{
 		plan:      p,
+		image:     make([]float64, pixels),
 		decoder:   open(decoderFile, nil, labels+latents, pixels),
 		regressor: open(p.regressor, p.Recipe.normalizeFor(p.regressor), pixels, len(p.columns)),
 	}
@@ -61,11 +63,11 @@ func (p *plan) newTrial(files *inputs.Set) (*trial, error) {
 	return t, first
 }
 
-// sample returns an image, and the decoder's input that should draw it: its
-// labels, then the encoder's μ.
+// sample returns an image, until the next call, and the decoder's input that
+// should draw it: its labels, then the encoder's μ.
 func (t *trial) sample(i int) (image, variables []float64) {
 	s := &t.samples
-	image, variables = make([]float64, s.layout.Size()), slices.Clone(s.labels[i*s.width:][:s.width])
+	image, variables = t.image, slices.Clone(s.labels[i*s.width:][:s.width])
 	s.pixels(image, 1, []int{i})
 	if t.encoder != nil {
 		posterior := t.encoder.run(variables, image)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,8 @@ func newTrainCommand() *cobra.Command {
 		if job.Recipe, err = train.ReadRecipe(args[0]); err != nil {
 			return err
 		}
+		// The images are most of the heap, and garbage must not grow to their size.
+		debug.SetGCPercent(10)
 		bar := newProgress("")
 		job.Progress = func(network string, done, total int) {
 			if network != bar.label {

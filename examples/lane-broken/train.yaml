@@ -4,7 +4,7 @@ labels:
   d:     {range: [-1, -0.75],  cells: 11, unit: m}
   theta: {range: [-0.25, 0.2], cells: 11, unit: rad}
 latent:
-  z:     {range: [-1.5, 1.5],  cells: 2}
+  z:     {range: [-2, 2],      cells: 2}
 epsilon: 0.5
 
 # It is this small so that z learns the break, and not what the labels already say.
