@@ -149,10 +149,12 @@ func (c *compiler) compareDiscrete(a value, r query.Relation, b value, differenc
 func (c *compiler) compareWinner(y, k value, equal bool) (*query.Formula, error) {
 	size := c.size(y)
 	var candidates []int
+	sides := 1
 	if k.kind == winner {
 		if c.size(k) != size {
 			return nil, fmt.Errorf("the vectors of the two sides have %d and %d values; the sizes must match", size, c.size(k))
 		}
+		sides = 2
 		for i := range size {
 			candidates = append(candidates, i)
 		}
@@ -162,7 +164,7 @@ func (c *compiler) compareWinner(y, k value, equal bool) (*query.Formula, error)
 			return nil, err
 		}
 	}
-	if err := c.spendAtoms(len(candidates) * size); err != nil {
+	if err := c.spendAtoms(sides * len(candidates) * size); err != nil {
 		return nil, err
 	}
 	cases := make([]*query.Formula, len(candidates))

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strings"
 
 	"proofmap/cells"
 	"proofmap/smtlib"
@@ -29,116 +30,127 @@ type linear struct {
 	constant *big.Rat
 }
 
-func (s *script) linears(ts []smtlib.Term) ([]linear, error) {
-	forms := make([]linear, len(ts))
-	for i, t := range ts {
-		var err error
-		if forms[i], err = s.linear(t); err != nil {
-			return nil, err
-		}
-	}
-	return forms, nil
-}
-
-func (s *script) linear(t smtlib.Term) (linear, error) {
+// add adds factor × t to a sum. Passing the factor down keeps the time linear.
+func (s *script) add(sum *linear, t smtlib.Term, factor *big.Rat) error {
 	if t.Kind == smtlib.Atom {
-		return s.leaf(t)
+		return s.addLeaf(sum, t, factor)
 	}
-	head := t.Head()
-	if len(t.Args()) == 0 || !slices.Contains([]string{"+", "-", "*", "/"}, head) {
-		return linear{}, t.Errorf("%.40q isn't a linear term; use numbers, variables, +, -, * and /, as in (+ Y_0 (* 2 Y_1))", t.String())
+	head, args := t.Head(), t.Args()
+	switch {
+	case len(args) > 0 && (head == "*" || head == "/"):
+		return s.addProduct(sum, t, factor)
+	case len(args) == 0 || (head != "+" && head != "-"):
+		return t.Errorf("%.40q isn't a linear term; use numbers, variables, +, -, * and /, as in (+ Y_0 (* 2 Y_1))", t.String())
 	}
-	args, err := s.linears(t.Args())
-	if err != nil {
-		return linear{}, err
-	}
-	if len(args) == 1 && head == "-" {
-		return args[0].negated(), nil
-	}
-	result := args[0]
-	for _, arg := range args[1:] {
-		if result, err = combine(head, result, arg); err != nil {
-			return result, t.Errorf("%v", err)
+	for i, arg := range args {
+		if head == "-" && i == min(1, len(args)-1) {
+			factor = new(big.Rat).Neg(factor)
+		}
+		if err := s.add(sum, arg, factor); err != nil {
+			return err
 		}
 	}
-	return result, nil
+	return nil
 }
 
-func (s *script) leaf(t smtlib.Term) (linear, error) {
+func (s *script) addLeaf(sum *linear, t smtlib.Term, factor *big.Rat) error {
 	if v, ok := parseVariable(t.Text); ok {
 		if _, declared := s.declared[v]; !declared {
-			return linear{}, t.Errorf("%v isn't declared; add (declare-const %[1]v Real) above", v)
+			return t.Errorf("%v isn't declared; add (declare-const %[1]v Real) above", v)
 		}
-		return linear{terms: []term{{v, big.NewRat(1, 1)}}, constant: new(big.Rat)}, nil
+		sum.terms = append(sum.terms, term{v, factor})
+		return nil
 	}
 	x, err := cells.ParseNumber(t.Text)
 	if err != nil {
-		return linear{}, t.Errorf("expected a variable or a finite number: %.200v", err)
+		return t.Errorf("expected a variable or a finite number: %.200v", err)
 	}
-	return linear{constant: x}, nil
+	if x = times(x, factor); sum.constant.Sign() != 0 {
+		x.Add(x, sum.constant)
+	}
+	sum.constant = x
+	return placed(t, checkLength(x))
 }
 
-// combine applies an operator. It may reuse the storage of a's terms.
-func combine(operator string, a, b linear) (linear, error) {
-	if operator == "*" && len(b.terms) > 0 {
-		a, b = b, a
-	}
-	switch {
-	case operator == "-":
-		return combine("+", a, b.negated())
-	case operator == "+":
-		sum := linear{append(a.terms, b.terms...), new(big.Rat).Add(a.constant, b.constant)}
-		return sum, checkLength(sum.constant)
-	case len(b.terms) > 0:
-		return a, errors.New("the term isn't linear: a variable may be multiplied or divided only by a number")
-	case operator == "*":
-		return a.scaled(b.constant)
-	case b.constant.Sign() == 0:
-		return a, errors.New("division by zero")
-	}
-	return a.scaled(new(big.Rat).Inv(b.constant))
-}
-
-func (l linear) negated() linear {
-	negated := linear{make([]term, len(l.terms)), new(big.Rat).Neg(l.constant)}
-	for i, t := range l.terms {
-		negated.terms[i] = term{t.variable, new(big.Rat).Neg(t.coefficient)}
-	}
-	return negated
-}
-
-func (l linear) scaled(factor *big.Rat) (linear, error) {
-	scaled := linear{make([]term, len(l.terms)), new(big.Rat).Mul(l.constant, factor)}
-	for i, t := range l.terms {
-		scaled.terms[i] = term{t.variable, new(big.Rat).Mul(t.coefficient, factor)}
-		if err := checkLength(scaled.terms[i].coefficient); err != nil {
-			return scaled, err
+func (s *script) addProduct(sum *linear, t smtlib.Term, factor *big.Rat) error {
+	varying, found := smtlib.Symbol("1"), false
+	for i, arg := range t.Args() {
+		divides := t.Head() == "/" && i > 0
+		if hasVariable(arg) {
+			if found || divides {
+				return t.Errorf("the term isn't linear: a variable may be multiplied or divided only by a number")
+			}
+			varying, found = arg, true
+			continue
+		}
+		number := linear{constant: new(big.Rat)}
+		if err := s.add(&number, arg, big.NewRat(1, 1)); err != nil {
+			return err
+		}
+		if divides && number.constant.Sign() == 0 {
+			return t.Errorf("division by zero")
+		} else if divides {
+			number.constant.Inv(number.constant)
+		}
+		if factor = times(number.constant, factor); checkLength(factor) != nil {
+			return placed(t, errTooLarge)
 		}
 	}
-	return scaled, checkLength(scaled.constant)
+	return s.add(sum, varying, factor)
+}
+
+func hasVariable(t smtlib.Term) bool {
+	return strings.HasPrefix(t.Text, "X_") || strings.HasPrefix(t.Text, "Y_") || slices.ContainsFunc(t.Items, hasVariable)
+}
+
+// times multiplies x by a factor in place. The usual factor is ±1, which needs
+// no reducing.
+func times(x, factor *big.Rat) *big.Rat {
+	switch {
+	case !factor.IsInt() || factor.Num().BitLen() != 1:
+		return x.Mul(x, factor)
+	case factor.Sign() < 0:
+		return x.Neg(x)
+	}
+	return x
+}
+
+func placed(t smtlib.Term, err error) error {
+	if err == nil {
+		return nil
+	}
+	return t.Errorf("%v", err)
 }
 
 // difference returns a − b with each variable at most once, in order, and no
 // zero coefficient.
-func difference(a, b linear) (*linear, error) {
-	d := &linear{constant: new(big.Rat).Sub(a.constant, b.constant)}
-	all := append(b.negated().terms, a.terms...)
+func (s *script) difference(a, b smtlib.Term) (*linear, error) {
+	d := &linear{constant: new(big.Rat)}
+	if err := cmp.Or(s.add(d, a, big.NewRat(1, 1)), s.add(d, b, big.NewRat(-1, 1))); err != nil {
+		return nil, err
+	}
+	return d, placed(a, d.normalise())
+}
+
+func (l *linear) normalise() error {
+	all := l.terms
+	l.terms = nil
 	slices.SortFunc(all, func(s, t term) int { return cmp.Compare(s.rank(), t.rank()) })
 	for _, t := range all {
-		if last := len(d.terms) - 1; last >= 0 && d.terms[last].variable == t.variable {
-			t.coefficient, d.terms = new(big.Rat).Add(t.coefficient, d.terms[last].coefficient), d.terms[:last]
+		if last := len(l.terms) - 1; last >= 0 && l.terms[last].variable == t.variable {
+			t.coefficient, l.terms = new(big.Rat).Add(t.coefficient, l.terms[last].coefficient), l.terms[:last]
 		}
 		if err := checkRange(t.coefficient); err != nil {
-			return nil, err
+			return err
 		}
 		if t.coefficient.Sign() != 0 {
-			d.terms = append(d.terms, t)
+			l.terms = append(l.terms, t)
 		}
 	}
-	if d.boundsInput() {
-		return d, cmp.Or(checkRange(d.constant), checkRange(d.root()))
+	if l.boundsInput() {
+		return cmp.Or(checkRange(l.constant), checkRange(l.root()))
 	}
-	return d, checkRange(d.constant)
+	return checkRange(l.constant)
 }
 
 // rank orders the inputs before the outputs.
@@ -154,11 +166,7 @@ func (l *linear) boundsInput() bool { return len(l.terms) == 1 && !l.terms[0].ou
 
 // root returns the value of the only variable at which the form is 0.
 func (l *linear) root() *big.Rat {
-	x, c := new(big.Rat).Neg(l.constant), l.terms[0].coefficient
-	if c.IsInt() && c.Num().IsInt64() && c.Num().Int64() == 1 {
-		return x
-	}
-	return x.Quo(x, c)
+	return times(new(big.Rat).Neg(l.constant), new(big.Rat).Inv(l.terms[0].coefficient))
 }
 
 func checkLength(x *big.Rat) error {

@@ -174,15 +174,12 @@ func relations(operator string) []query.Relation {
 
 // comparison reads a chain such as (<= a b c).
 func (s *script) comparison(t smtlib.Term, operator string, negated bool) (*formula, error) {
-	sides, err := s.linears(t.Args())
-	if err != nil {
-		return nil, err
-	}
+	sides := t.Args()
 	var atoms []*formula
 	for i, right := range sides[1:] {
-		form, err := difference(sides[i], right)
+		form, err := s.difference(sides[i], right)
 		if err != nil {
-			return nil, t.Errorf("%v", err)
+			return nil, err
 		}
 		for _, r := range relations(operator) {
 			if negated {

@@ -19,6 +19,9 @@ const (
 	// maxProduct limits the regions that come of multiplying disjunctions out.
 	// A single list of boxes may be longer.
 	maxProduct = 256
+	// maxChoices limits those disjunctions. Of more, too few would be opened to
+	// repay the cost of every task carrying the rest.
+	maxChoices = 16
 	// maxWork limits the bounds that are copied in all, to about 100 MB.
 	maxWork = 1 << 22
 )
@@ -102,7 +105,8 @@ func (s *splitter) intersection(f *formula) []region {
 	product := []region{{}}
 	for _, c := range choices {
 		work := size(product)*len(c.regions) + size(c.regions)*len(product)
-		if s.work+work+size(certain)*len(product)*len(c.regions) > maxWork || (len(product) > 1 && len(product)*len(c.regions) > maxProduct) {
+		count := len(product) * len(c.regions)
+		if (len(product) > 1 && (count > maxProduct || len(choices) > maxChoices)) || s.work+work+size(certain)*count > maxWork {
 			certain = append(certain, region{hull(c.regions), c.formula})
 			continue
 		}
