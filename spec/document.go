@@ -1,28 +1,20 @@
 package spec
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
-	"proofmap/inputs"
+	"proofmap/internal/yamlfile"
 )
 
-// Limits on the YAML text. A spec is a page of text three levels deep, and the
-// parser's time grows faster than its input.
-const (
-	maxSpecSize = 128 << 10
-	maxNesting  = 16
-)
+// maxSpecSize limits the YAML text. A spec is a page long, and the parser's time
+// grows faster than its input.
+const maxSpecSize = 128 << 10
 
 // A place is "spec.yaml:9", or the --set that gave a value.
 type place string
@@ -113,63 +105,18 @@ func readDocument(path string, content []byte) (*item, error) {
 	if len(content) > maxSpecSize {
 		return nil, fmt.Errorf("%s: %d bytes is past a spec's limit of %d; large constants belong under tensors", path, len(content), maxSpecSize)
 	}
-	content, err := inputs.Text(content)
-	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
-		return nil, fmt.Errorf("%s: not UTF-8 text; a spec is a YAML file", path)
-	}
-	d := &document{path: path, anchors: map[string]*item{}}
-	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)))
-	if err := d.checkTokens(tokens); err != nil {
+	body, err := yamlfile.Parse(path, "spec", content)
+	if err != nil {
 		return nil, err
 	}
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
-	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, d.at(syntax.GetToken()).errorf(
-			"invalid YAML: %s; check the brackets and the indentation, and quote an expression that starts with a symbol or holds \": \"", syntax.GetMessage())
-	} else if err != nil {
-		return nil, place(path).wrap(err)
-	}
-	bodies := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool {
-		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType
-	})
-	switch {
-	case len(bodies) == 0:
+	if body == nil {
 		return nil, fmt.Errorf("%s: the spec is empty; \"proofmap init DIR\" writes an example", path)
-	case len(bodies) > 1:
-		return nil, d.at(bodies[1].Body.GetToken()).errorf("a second YAML document starts here; a spec is one")
 	}
-	return d.item("the spec", bodies[0].Body.GetToken(), bodies[0].Body)
+	d := &document{path: path, anchors: map[string]*item{}}
+	return d.item("the spec", body.GetToken(), body)
 }
 
-func (d *document) at(t *token.Token) place {
-	if t == nil {
-		return place(d.path)
-	}
-	return place(fmt.Sprintf("%s:%d", d.path, t.Position.Line))
-}
-
-// checkTokens refuses tags, and nesting past the limit.
-func (d *document) checkTokens(tokens token.Tokens) error {
-	brackets, dashes := 0, 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.TagType:
-			return d.at(t).errorf("YAML reads a leading ! as a tag, and a spec has no tags; to negate, write not (…)")
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets--
-		case token.SequenceEntryType, token.MappingKeyType:
-			dashes++
-		default:
-			dashes = 0
-		}
-		if brackets+dashes > maxNesting {
-			return d.at(t).errorf("nested past the limit of %d levels", maxNesting)
-		}
-	}
-	return nil
-}
+func (d *document) at(t *token.Token) place { return place(yamlfile.Place(d.path, t)) }
 
 func (d *document) item(key string, start *token.Token, node ast.Node) (*item, error) {
 	it := &item{place: d.at(start), key: key}
@@ -199,7 +146,14 @@ func (d *document) item(key string, start *token.Token, node ast.Node) (*item, e
 		}
 		it.kind, it.text, it.children = anchored.kind, anchored.text, anchored.children
 	case *ast.LiteralNode:
-		it.text = strings.TrimSpace(n.Value.Value)
+		// Only a | block keeps the line breaks that end its comments.
+		for line := range strings.Lines(n.Value.Value) {
+			if n.Start.Type == token.LiteralType {
+				line, _, _ = strings.Cut(line, "#")
+			}
+			it.text += line + " "
+		}
+		it.text = strings.TrimSpace(it.text)
 	default:
 		it.text = strings.TrimSpace(n.GetToken().Value)
 	}

@@ -8,15 +8,7 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// oneLine drops an expression's comments and line breaks.
-func oneLine(text string) string {
-	var words []string
-	for line := range strings.Lines(text) {
-		code, _, _ := strings.Cut(line, "#")
-		words = append(words, strings.Fields(code)...)
-	}
-	return strings.Join(words, " ")
-}
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 const powerHint = "there is no power operator: for x^2 write x*x, and for 10^-3 write 1e-3"
 
@@ -46,6 +38,10 @@ var spellings = []struct{ habit, hint string }{
 
 // parseExpression parses one line of text.
 func parseExpression(text string) (syntax.Expr, error) {
+	// Where YAML has joined lines, a comment would swallow the ones after it.
+	if strings.Contains(text, "#") {
+		return nil, fmt.Errorf("can't read %s: put the comment after the expression and a space, or start a block of lines with |", quoted(text))
+	}
 	expr, err := new(syntax.FileOptions).ParseExpr("", text, 0)
 	if failure, ok := errors.AsType[syntax.Error](err); ok {
 		return nil, fmt.Errorf("can't read %s: %s", quoted(text), hint(text, failure.Msg))

@@ -19,11 +19,11 @@ import (
 const maxWritten = 1 << 20
 
 // Model returns the network that [Write]'s files are about: q's graph, with one
-// output Y that holds the values which q compares with 0.
+// output Y that holds the values which q compares with constants.
 func Model(q *query.Query) *nn.Model {
 	g := &nn.Graph{Nodes: slices.Clip(q.Graph.Nodes), Inputs: q.Graph.Inputs, Layer: "property"}
 	var parts []nn.NodeID
-	for elements, _ := compared(q.Violation); len(elements) > 0; {
+	for elements, _ := compared(q); len(elements) > 0; {
 		node, index := elements[0].Node, []int32(nil)
 		for ; len(elements) > 0 && elements[0].Node == node; elements = elements[1:] {
 			index = append(index, elements[0].Index)
@@ -43,28 +43,16 @@ func Model(q *query.Query) *nn.Model {
 	}
 }
 
-// compared lists the values in a condition's atoms, each once, and numbers them.
-func compared(c query.Condition) (elements []nn.Element, number map[nn.Element]int) {
-	number = map[nn.Element]int{}
-	for _, part := range c {
-		if _, seen := number[part.Value]; part.Kind == query.Atom && !seen {
-			number[part.Value], elements = len(elements), append(elements, part.Value)
-		}
-	}
-	return elements, number
-}
-
 // Write writes a task as a query about Model(task.Query), under a comment.
 //
 // It keeps to the forms that all verifiers read: plain decimals, weak
 // comparisons and, unless that is too long, one disjunction of conjunctions. So
-// a strict comparison becomes weak, and a bound with no decimal form moves
+// a strict comparison becomes weak, and a number with no decimal form moves
 // outward. Both enlarge the unsafe set: unsat still proves the task, and a
 // witness must be confirmed.
 func Write(w io.Writer, task query.Task, comment string) error {
-	condition := task.Query.Violation
-	elements, number := compared(condition)
-	assertions, err := property(condition, number)
+	elements, atoms := compared(task.Query)
+	assertions, err := property(task.Query.Violation, atoms)
 	if err != nil {
 		return err
 	}
@@ -102,12 +90,11 @@ func decimal(x *big.Rat, direction int) smtlib.Term {
 }
 
 // property returns the assertions that state a condition.
-func property(c query.Condition, number map[nn.Element]int) ([]smtlib.Term, error) {
+func property(c query.Condition, atoms []smtlib.Term) ([]smtlib.Term, error) {
 	nested, lengths := make([]smtlib.Term, len(c)), make([]int, len(c))
 	for id, part := range c {
 		if part.Kind == query.Atom {
-			operator := [...]string{"<=", "", ">="}[part.Relation.Sign()+1]
-			nested[id], lengths[id] = smtlib.Call(operator, variable{true, number[part.Value]}.term(), smtlib.Symbol("0.0")), 1
+			nested[id], lengths[id] = atoms[id], 1
 			continue
 		}
 		nested[id], lengths[id] = smtlib.Call([...]string{query.And: "and", query.Or: "or"}[part.Kind]), 1
