@@ -125,20 +125,16 @@ func (r *Race) WriteTable(w io.Writer) error {
 		row(s.Backend, s.Proved, s.Violated, s.Excluded, s.Unknown, s.Timeouts, s.Fastest,
 			duration(s.MedianSeconds), duration(s.CommonSeconds), duration(s.Seconds), ratio)
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	notes := fmt.Sprintf("\n%ss: %d, of which every back end decided %d (COMMON)\n", r.Cases.Noun(), summary.Cases, summary.Common)
+	fmt.Fprintf(table, "\n%ss: %d, of which every back end decided %d (COMMON)\n", r.Cases.Noun(), summary.Cases, summary.Common)
 	for i, backend := range r.Backends {
 		if at := slices.IndexFunc(r.Heats, func(h Heat) bool { return !decided(h.Results[i]) && h.Results[i].Reason != query.ReasonTimeout }); at >= 0 {
-			notes += fmt.Sprintf("%s left %s %s unknown: %s\n", backend.Name(), r.Cases.Noun(), r.Cases.Name(r.Heats[at].Case), r.Heats[at].Results[i].Reason)
+			fmt.Fprintf(table, "%s left %s %s unknown: %s\n", backend.Name(), r.Cases.Noun(), r.Cases.Name(r.Heats[at].Case), r.Heats[at].Results[i].Reason)
 		}
 	}
 	if len(summary.Disputes) > 0 {
-		notes += "\nOPPOSITE VERDICTS\n  " + strings.Join(summary.Disputes, "\n  ") + "\n\n"
+		fmt.Fprintf(table, "\nOPPOSITE VERDICTS\n  %s\n\n", strings.Join(summary.Disputes, "\n  "))
 	}
-	_, err := io.WriteString(w, notes)
-	return err
+	return table.Flush()
 }
 
 func duration(seconds float64) string {

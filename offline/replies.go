@@ -16,6 +16,7 @@ import (
 	"proofmap/encoder"
 	"proofmap/inputs"
 	"proofmap/query"
+	"proofmap/results"
 	"proofmap/runner"
 )
 
@@ -89,12 +90,37 @@ func (r *Replies) Missing() (count int) {
 	return count
 }
 
-// Contradicted returns the replies so far that say unsat of a box in which
-// another reply's counterexample was confirmed.
+// Contradicted names the replies and recorded proofs so far that a confirmed
+// counterexample has shown to be false.
 func (r *Replies) Contradicted() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Sorted(slices.Values(r.contradicted))
+}
+
+// Record adds a task's answer to a run. A verdict that the run holds is kept,
+// unless the replies refute it with a counterexample.
+func (r *Replies) Record(ctx context.Context, run *results.Writer, task query.Task) error {
+	held, answer := run.Summary(task.ID), r.Decide(ctx, task)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case !held.Decided():
+	case held.Verdict != query.Violated && answer.Verdict == query.Violated:
+		r.contradict(fmt.Sprintf("the earlier verdict of %s on cell %d", held.Backend, task.ID))
+	case held.Verdict == query.Violated && answer.Verdict == query.Proved:
+		r.contradict(fmt.Sprint("the replies for cell ", task.ID))
+		return nil
+	default:
+		return nil
+	}
+	return run.Append(results.Record{Cell: task.ID, Outcome: results.OutcomeOf(answer)})
+}
+
+func (r *Replies) contradict(claim string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.contradicted = append(r.contradicted, claim)
 }
 
 // Decide answers an exported task. One confirmed counterexample violates a cell,
@@ -142,11 +168,9 @@ func (r *Replies) combine(ctx context.Context, task query.Task) query.Answer {
 			answer = piece
 		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	for name, box := range unsat {
 		if answer.Verdict == query.Violated && box.Contains(answer.Witness) {
-			r.contradicted = append(r.contradicted, name)
+			r.contradict(name)
 		}
 	}
 	answer.Attempts = []query.Attempt{{Backend: r.name, Encoding: files[0].Encoding, Reason: answer.Reason}}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"proofmap/backends"
 	"proofmap/backends/interval"
+	"proofmap/cells"
 	"proofmap/offline"
 	"proofmap/query"
 	"proofmap/results"
@@ -66,7 +68,9 @@ is confirmed, and a missing or failed reply leaves its cell unknown.`,
 		}
 
 		bar := newProgress("import")
-		err = runner.Pool{Cores: cores, Progress: bar.update}.Decide(cmd.Context(), run, tasks, replies, slices.Values(replies.Cells()))
+		err = runner.Pool{Cores: cores, Progress: bar.update}.Each(cmd.Context(), slices.Values(replies.Cells()), func(ctx context.Context, id cells.ID) error {
+			return replies.Record(ctx, run, tasks.Task(id))
+		})
 		if bar.finish(); err != nil {
 			return err
 		}
@@ -74,7 +78,7 @@ is confirmed, and a missing or failed reply leaves its cell unknown.`,
 			return err
 		}
 		if wrong := replies.Contradicted(); len(wrong) > 0 {
-			return checkFailure("these replies say unsat of a box that holds a confirmed counterexample: " + strings.Join(wrong, ", "))
+			return checkFailure("false proofs, refuted by a confirmed counterexample: " + strings.Join(wrong, ", "))
 		}
 		return nil
 	}

@@ -164,9 +164,9 @@ func (r *rewriter) markReads(outputs []form, last int) {
 	for _, f := range outputs {
 		read(f, last)
 	}
-	for u := len(r.units) - 1; u >= 0; u-- {
-		if r.units[u].lastRead > 0 {
-			read(r.units[u].argument, r.units[u].layer)
+	for _, u := range slices.Backward(r.units) {
+		if u.lastRead > 0 {
+			read(u.argument, u.layer)
 		}
 	}
 }
