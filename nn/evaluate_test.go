@@ -1,6 +1,7 @@
 package nn_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -179,5 +180,26 @@ func TestBackwardVisitShowsEachLinearNode(t *testing.T) {
 	e.BackwardVisit(func(_ nn.NodeID, up []float64) { seen = append(seen, up...) }, false)
 	if want := []float64{2, 6, 0}; !slices.Equal(seen, want) {
 		t.Errorf("saw %v, want %v", seen, want)
+	}
+}
+
+// BenchmarkGradient times one point through a pooled convolution, and back.
+func BenchmarkGradient(b *testing.B) {
+	const side, channels = 28, 8
+	rng, g := rand.New(rand.NewPCG(1, 6)), new(nn.Graph)
+	axis := nn.ConvAxis{In: side, Out: side, Kernel: 5, Stride: 1, Dilation: 1, Pad: 2}
+	conv := &nn.Conv{Batch: 1, InChannels: 1, OutChannels: channels, Groups: 1, Y: axis, X: axis, W: nntest.Weights(rng, 25*channels, 0.2, 0)}
+	x := g.Unary(nn.ReLU, g.Linear(conv, nil, g.Input(side*side)))
+	out := nntest.Dense(rng, g, g.MaxOver(x, slices.Collect(slices.Chunk(nn.Whole(g.Size(x))[0], 4))), 10, 0)
+	for _, lanes := range []int{1, 8, 24} {
+		b.Run(fmt.Sprint(lanes, "lanes"), func(b *testing.B) {
+			e := nn.NewEvaluator(g, lanes, out)
+			for b.Loop() {
+				e.Forward()
+				e.Seed(out)[0] = 1
+				e.Backward()
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*lanes), "ns/point")
+		})
 	}
 }
