@@ -27,14 +27,10 @@ const IndexFile = "obligations.csv"
 
 // Export writes the questions that together confirm all that the cells are said
 // to have proved, and returns their number. The answer to each must be unsat.
-// The folder must be new or empty.
+// The folder must exist, and no file in it is replaced.
 func (s *Subject) Export(ctx context.Context, pool runner.Pool, ids iter.Seq[cells.ID], format smt.Format, dir string) (int, error) {
 	if alteration := s.alteration(); alteration != "" {
 		return 0, errors.New(alteration)
-	} else if entries, _ := os.ReadDir(dir); len(entries) > 0 {
-		return 0, fmt.Errorf("%s already holds files; give a new folder", dir)
-	} else if err := os.MkdirAll(dir, 0o777); err != nil {
-		return 0, err
 	}
 	var mutex sync.Mutex
 	rows := map[cells.ID][][]string{}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,10 @@ import (
 )
 
 func init() { commands = append(commands, newCheckCommand) }
+
+// heapBallast is memory that is never touched. The checker makes short-lived
+// forms on a small heap, and would spend a quarter of its time collecting them.
+const heapBallast = 32 << 20
 
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -65,6 +70,7 @@ agree with its journal.`,
 			}
 		}
 
+		defer runtime.KeepAlive(make([]byte, heapBallast))
 		report, err := subject.Check(cmd.Context(), options)
 		bar.finish()
 		if err != nil {

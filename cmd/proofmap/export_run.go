@@ -25,10 +25,8 @@ func exportRun(cmd *cobra.Command, dir, out string, format smt.Format, selection
 	if err != nil {
 		return err
 	}
-	if out == "" {
-		if out, err = results.NewDir("export"); err != nil {
-			return err
-		}
+	if out, err = results.EmptyDir(out, "export"); err != nil {
+		return err
 	}
 	bar := newProgress("export")
 	files, err := subject.Export(cmd.Context(), runner.Pool{Cores: cores, Progress: bar.update}, ids, format, out)
