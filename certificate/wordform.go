@@ -13,6 +13,7 @@ type wordForm struct {
 	units   []int64
 	spare   int64 // the slack
 	scale   int64
+	dense   int // the first symbols are 0, 1, 2 and so on, up to here
 }
 
 func (f *wordForm) len() int { return len(f.symbols) }
@@ -23,7 +24,7 @@ func (f *wordForm) at(i int) (symbol, word) { return f.symbols[i], floorWord(f.u
 func (f *wordForm) slack() word { return floorWord(-f.spare, f.scale).neg() }
 
 func (f *wordForm) prefix(n int) form[word] {
-	return &wordForm{f.symbols[:n], f.units[:n], f.spare, f.scale}
+	return &wordForm{f.symbols[:n], f.units[:n], f.spare, f.scale, min(f.dense, n)}
 }
 
 func (f *wordForm) bounds() span[word] {
@@ -75,7 +76,7 @@ func newWords(ctx context.Context) *algebra[word] { return newAlgebra[word](&wor
 
 func (w *words) unit(s symbol) form[word] {
 	for int(s) >= len(w.units) {
-		w.units = append(w.units, &wordForm{[]symbol{symbol(len(w.units))}, []int64{1 << wordBits}, 0, -wordBits})
+		w.units = append(w.units, &wordForm{[]symbol{symbol(len(w.units))}, []int64{1 << wordBits}, 0, -wordBits, 0})
 	}
 	return w.units[s]
 }
@@ -88,11 +89,11 @@ func (w *words) combine(terms []term[word], slack word) form[word] {
 	if err := w.ctx.Err(); err != nil {
 		panic(halt{err})
 	}
-	top, blocks, count := int64(math.MinInt64), 0, 0
+	top, blocks, dense, count := int64(math.MinInt64), 0, 0, 0
 	for _, t := range terms {
 		if f := t.form.(*wordForm); t.weight.m != 0 && (len(f.units) > 0 || f.spare > 0) {
 			terms[count], count = t, count+1
-			top = max(top, t.weight.e+f.scale)
+			top, dense = max(top, t.weight.e+f.scale), max(dense, f.dense)
 			if len(f.units) > 0 {
 				blocks = max(blocks, int(f.symbols[len(f.units)-1])/blockSize+1)
 			}
@@ -117,16 +118,26 @@ func (w *words) combine(terms []term[word], slack word) form[word] {
 		f := t.form.(*wordForm)
 		weight := t.weight.m >> uint64(top-t.weight.e-f.scale)
 		spare.addProduct(max(weight, -weight), f.spare)
-		w.accumulate(weight, f)
+		accumulate(w.sums, weight, f.units[:f.dense])
+		for i := f.dense; i < len(f.units); i++ {
+			s := uint32(f.symbols[i])
+			w.sums[s].addProduct(weight, f.units[i])
+			w.touched[s/blockSize] = true
+		}
+	}
+	for block := range (dense + blockSize - 1) / blockSize {
+		w.touched[block] = true
 	}
 	return w.collect(blocks, spare, top)
 }
 
-func (w *words) accumulate(weight int64, f *wordForm) {
-	sums, touched, units := w.sums, w.touched, f.units[:len(f.symbols)]
-	for i, s := range f.symbols {
-		sums[uint32(s)].addProduct(weight, units[i])
-		touched[uint32(s)/blockSize] = true
+// accumulate is the innermost loop. On its own it keeps its values in registers.
+//
+//go:noinline
+func accumulate(sums []wide, weight int64, units []int64) {
+	sums = sums[:len(units)]
+	for i, u := range units {
+		sums[i].addProduct(weight, u)
 	}
 }
 
@@ -152,7 +163,9 @@ func (w *words) collect(blocks int, spare wide, scale int64) *wordForm {
 		spare: spare.over(cut) + 1 + int64(len(used)), scale: scale + int64(cut),
 	}
 	for i, s := range used {
-		f.units[i], w.sums[s] = w.sums[s].over(cut), wide{}
+		if f.units[i], w.sums[s] = w.sums[s].over(cut), (wide{}); int(s) == i {
+			f.dense++
+		}
 	}
 	limitScale(f.scale) // only now, so that a halt leaves the sums cleared
 	return f
