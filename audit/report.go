@@ -146,14 +146,10 @@ func (r *Report) String() string {
 	if r.solver != nil {
 		text += section("solver", r.solver.account(r.Work)...)
 	}
-	for status, heading := range []string{Invalid: "invalid", Unconfirmed: "unfinished", SolversWord: "trusted"} {
-		var lines []string
-		for _, f := range r.Findings {
-			if f.Status == Status(status) {
-				lines = append(lines, fmt.Sprintf("cell %d: %s", f.Cell, f.Reason))
-			}
-		}
-		text += section(heading, lines...)
+	lines := map[Status][]string{}
+	for _, f := range r.Findings {
+		lines[f.Status] = append(lines[f.Status], fmt.Sprintf("cell %d: %s", f.Cell, f.Reason))
 	}
-	return text + section("fault", r.Faults...)
+	return text + section("unchecked", lines[SolversWord]...) + section("unfinished", lines[Unconfirmed]...) +
+		section("invalid", lines[Invalid]...) + section("fault", r.Faults...)
 }

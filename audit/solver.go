@@ -102,10 +102,10 @@ func (s *Solver) prove(ctx context.Context, task query.Task, leaf certificate.Ob
 		return err
 	}
 	answer := s.Ask(ctx, question)
-	switch {
-	case answer.Verdict == query.Proved:
+	switch answer.Verdict {
+	case query.Proved:
 		return nil
-	case answer.Verdict == query.Violated:
+	case query.Violated:
 		return errContradiction
 	}
 	input := widest(leaf.Box, task.Box)

@@ -25,8 +25,8 @@ func (a *algebra[N]) value(f curve, t N) span[N] {
 		// σ(−|t|) = e/(1+e) with e = exp(−|t|), and σ(|t|) is 1 less that.
 		e := a.value(exponential, abs(t).neg())
 		low := span[N]{
-			a.shorten(e.lo.quo(a.one.add(e.lo, up), down), down),
-			a.shorten(e.hi.quo(a.one.add(e.hi, down), up), up),
+			a.Shorten(e.lo.quo(a.one.add(e.lo, up), down), down),
+			a.Shorten(e.hi.quo(a.one.add(e.hi, down), up), up),
 		}
 		if t.sign() < 0 {
 			return low
@@ -36,12 +36,12 @@ func (a *algebra[N]) value(f curve, t N) span[N] {
 		if t.less(a.expLimit.neg()) {
 			return span[N]{a.zero, a.value(f, a.expLimit.neg()).hi}
 		}
-		e := a.exp(t)
-		return span[N]{a.shorten(e.lo, down), a.shorten(e.hi, up)}
+		e := a.Exp(t)
+		return span[N]{a.Shorten(e.lo, down), a.Shorten(e.hi, up)}
 	case square:
 		return point(t).times(t)
 	case root:
-		return span[N]{a.sqrt(t, down), a.sqrt(t, up)}
+		return span[N]{a.Sqrt(t, down), a.Sqrt(t, up)}
 	default:
 		return point(a.one).over(t)
 	}
@@ -62,7 +62,7 @@ func (a *algebra[N]) band(f curve, t span[N], flat bool) (slope N, rest, image s
 	}
 	width := t.width()
 	if !flat && width.sign() > 0 {
-		slope = a.shorten(sub(right.lo, left.lo, down).quo(width, down), down)
+		slope = a.Shorten(sub(right.lo, left.lo, down).quo(width, down), down)
 	}
 	if slope.sign() == 0 || (f == root && slope.sign() < 0) || (f == reciprocal && slope.sign() > 0) {
 		return a.zero, image, image
@@ -78,7 +78,7 @@ func (a *algebra[N]) band(f curve, t span[N], flat bool) (slope N, rest, image s
 	case root: // √t − st ≤ 1/4s
 		rest.hi = a.one.quo(slope, up).shift(-2)
 	case reciprocal: // 1/t − st ≥ 2√−s
-		rest.lo = a.sqrt(slope.neg(), down).shift(1)
+		rest.lo = a.Sqrt(slope.neg(), down).shift(1)
 	default:
 		rest = a.bulges(f, slope, t, left, right, rest)
 	}
@@ -136,11 +136,12 @@ func (h hill[N]) sample(t N, y span[N]) sample[N] {
 	return s
 }
 
-// The search for a hill's top ends within 2^−hillBits of its height above the
-// floor, or after hillSteps. A leaf that needs more is split instead.
+// The search for a hill's top ends when its doubt is so many bits below the
+// hill's height, or after hillSteps. Few leaves need the fine search.
 const (
-	hillBits  = 8
-	hillSteps = 24
+	roughHills = 8
+	fineHills  = 24
+	hillSteps  = 40
 )
 
 // top bounds the hill between two samples. A concave function lies below its
@@ -156,15 +157,15 @@ func (h hill[N]) top(left, right sample[N], floor N) N {
 		}
 		width, steep := sub(right.t, left.t, down), climb.add(fall, up)
 		inside := func(lead N) N {
-			return least(most(h.shorten(left.t.add(lead.quo(steep, down), down), down), left.t), right.t)
+			return least(most(h.Shorten(left.t.add(lead.quo(steep, down), down), down), left.t), right.t)
 		}
 		x := inside(sub(right.height.hi, left.height.hi, down).add(fall.mul(width, down), down)) // the tangents cross
 		bound := most(
 			left.height.hi.add(climb.mul(sub(x, left.t, up), up), up),
 			right.height.hi.add(fall.mul(sub(right.t, x, up), up), up))
 		excess := sub(bound, most(left.height.hi, right.height.hi), down)
-		if step == hillSteps || !sub(bound, floor, up).less(excess.shift(hillBits)) {
-			return h.shorten(bound, up)
+		if step == hillSteps || !sub(bound, floor, up).less(excess.shift(h.hillBits)) {
+			return h.Shorten(bound, up)
 		}
 		if step%2 == 1 {
 			x = inside(climb.mul(width, down)) // the derivative's secant is 0
@@ -175,7 +176,7 @@ func (h hill[N]) top(left, right sample[N], floor N) N {
 		case next.rise.hi.sign() <= 0:
 			right = next
 		default: // the tangent here is all but level
-			return h.shorten(next.height.hi.add(next.rise.largest().mul(sub(right.t, left.t, up), up), up), up)
+			return h.Shorten(next.height.hi.add(next.rise.largest().mul(sub(right.t, left.t, up), up), up), up)
 		}
 	}
 }

@@ -97,9 +97,9 @@ func (w *walk) step(i int, r *region[word]) error {
 
 	at, side := new(big.Rat).SetFloat64(step.At), r.box[step.Input]
 	if at.Cmp(side.Hi) >= 0 { // one part is the whole box
-		return w.part(i+1, r, r.algebra, half{box: r.box})
+		return w.step(i+1, r)
 	} else if at.Cmp(side.Lo) <= 0 {
-		return w.part(w.ends[i+1], r, r.algebra, half{box: r.box})
+		return w.step(w.ends[i+1], r)
 	}
 	below, above := r.box.Split(step.Input, at)
 	return w.both(i, r, half{box: below}, half{box: above})

@@ -12,11 +12,11 @@ const unity symbol = 0
 // A form encloses a value: at each point of a region, the value is within the
 // slack of Σ coefficient·symbol.
 type form[N number[N]] interface {
-	len() int
-	at(i int) (symbol, N) // in rising order of symbols
-	slack() N
-	prefix(n int) form[N] // the first n coefficients, with the same slack
-	bounds() span[N]
+	Len() int
+	At(i int) (symbol, N) // in rising order of symbols
+	Slack() N
+	Prefix(n int) form[N] // the first n coefficients, with the same slack
+	Bounds() span[N]
 }
 
 // A term is weight·form.
@@ -27,10 +27,10 @@ type term[N number[N]] struct {
 
 // varies reports whether a form has a symbol other than unity.
 func varies[N number[N]](f form[N]) bool {
-	if f.len() == 0 {
+	if f.Len() == 0 {
 		return false
 	}
-	last, _ := f.at(f.len() - 1)
+	last, _ := f.At(f.Len() - 1)
 	return last != unity
 }
 
@@ -40,28 +40,29 @@ type algebra[N number[N]] struct {
 	zero, one N
 	expLimit  N
 	nothing   form[N] // exactly 0
+	hillBits  int
 	terms     []term[N]
 }
 
 func newAlgebra[N number[N]](f field[N]) *algebra[N] {
-	a := &algebra[N]{field: f, one: f.fromFloat(1), expLimit: f.fromFloat(maxExp)}
-	a.nothing = f.combine(nil, a.zero)
+	a := &algebra[N]{field: f, one: f.FromFloat(1), expLimit: f.FromFloat(maxExp), hillBits: roughHills}
+	a.nothing = f.Combine(nil, a.zero)
 	return a
 }
 
 func (a *algebra[N]) enclose(lo, hi *big.Rat) span[N] {
-	return span[N]{a.fromRat(lo, down), a.fromRat(hi, up)}
+	return span[N]{a.FromRat(lo, down), a.FromRat(hi, up)}
 }
 
 func (a *algebra[N]) sum(slack N, terms ...term[N]) form[N] {
 	a.terms = append(a.terms[:0], terms...)
-	return a.combine(a.terms, slack)
+	return a.Combine(a.terms, slack)
 }
 
 // constant returns the form of a value that is known only to lie in s.
 func (a *algebra[N]) constant(s span[N]) form[N] {
 	centre, radius := s.ball()
-	return a.sum(radius, term[N]{centre, a.unit(unity)})
+	return a.sum(radius, term[N]{centre, a.Unit(unity)})
 }
 
 // line encloses slope·x + offset + scale·e, where x is a value in within that f
@@ -71,15 +72,15 @@ func (a *algebra[N]) line(f form[N], within, slope, offset, scale span[N], e sym
 	b, bRadius := offset.ball()
 	c, cRadius := scale.ball()
 	slack := kRadius.mul(within.largest(), up).add(bRadius, up).add(cRadius, up)
-	return a.sum(slack, term[N]{k, f}, term[N]{b, a.unit(unity)}, term[N]{c, a.unit(e)})
+	return a.sum(slack, term[N]{k, f}, term[N]{b, a.Unit(unity)}, term[N]{c, a.Unit(e)})
 }
 
 // substitute puts images[s] in the place of each symbol s.
 func (a *algebra[N]) substitute(f form[N], images []form[N]) form[N] {
 	a.terms = a.terms[:0]
-	for i := range f.len() {
-		s, coefficient := f.at(i)
+	for i := range f.Len() {
+		s, coefficient := f.At(i)
 		a.terms = append(a.terms, term[N]{coefficient, images[s]})
 	}
-	return a.combine(a.terms, f.slack())
+	return a.Combine(a.terms, f.Slack())
 }

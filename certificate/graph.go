@@ -18,7 +18,7 @@ type value[N number[N]] struct {
 }
 
 // tight returns the best range that a value has.
-func (v value[N]) tight() span[N] { return v.plain.meet(v.form.bounds()) }
+func (v value[N]) tight() span[N] { return v.plain.meet(v.form.Bounds()) }
 
 // A schedule is the order of work on a query's graph.
 type schedule struct {
@@ -131,7 +131,7 @@ func (v *visit[N]) node(id nn.NodeID) {
 			if n.Exact != nil {
 				out[i] = v.fixed(v.enclose(n.Exact[i], n.Exact[i]))
 			} else {
-				out[i] = v.fixed(point(v.fromFloat(n.Value[i])))
+				out[i] = v.fixed(point(v.FromFloat(n.Value[i])))
 			}
 		case nn.Linear:
 			out[i] = v.linear(n, i)
@@ -153,8 +153,8 @@ func (v *visit[N]) linear(n *nn.Node, i int) value[N] {
 	var plain span[N]
 	terms, xs := v.terms[:0], v.values[n.Args[0]]
 	if n.Bias != nil {
-		plain = point(v.fromFloat(n.Bias[i]))
-		terms = append(terms, term[N]{plain.lo, v.unit(unity)})
+		plain = point(v.FromFloat(n.Bias[i]))
+		terms = append(terms, term[N]{plain.lo, v.Unit(unity)})
 	}
 	v.row = n.Matrix.AppendRow(v.row[:0], i)
 	for _, entry := range v.row {
@@ -164,11 +164,11 @@ func (v *visit[N]) linear(n *nn.Node, i int) value[N] {
 		} else if x.form == nil {
 			return value[N]{}
 		}
-		weight := v.fromFloat(entry.Weight)
+		weight := v.FromFloat(entry.Weight)
 		terms, plain = append(terms, term[N]{weight, x.form}), plain.add(x.plain.times(weight))
 	}
 	v.terms = terms
-	return value[N]{v.combine(terms, v.zero), plain}
+	return value[N]{v.Combine(terms, v.zero), plain}
 }
 
 func (v *visit[N]) elementwise(op nn.Op, a, b value[N]) value[N] {
@@ -193,7 +193,7 @@ func (v *visit[N]) elementwise(op nn.Op, a, b value[N]) value[N] {
 		return v.apply(sigmoid, a)
 	case nn.Tanh: // 2σ(2a) − 1
 		two := v.one.shift(1)
-		return v.mix(two, v.apply(sigmoid, v.scale(two, a)), v.one.neg(), value[N]{v.unit(unity), point(v.one)})
+		return v.mix(two, v.apply(sigmoid, v.scale(two, a)), v.one.neg(), value[N]{v.Unit(unity), point(v.one)})
 	case nn.Exp:
 		if a.tight().hi.less(v.expLimit) {
 			return v.apply(exponential, a)
@@ -218,7 +218,7 @@ func (v *visit[N]) mix(j N, a value[N], k N, b value[N]) value[N] {
 func (v *visit[N]) apply(f curve, a value[N]) value[N] {
 	within := a.plain
 	if f == relu && v.backward { // the engine's ranges are the forms' alone
-		within = a.form.bounds()
+		within = a.form.Bounds()
 	}
 	if known, ok := v.known[v.element]; ok {
 		within = within.meet(v.enclose(known.Lo, known.Hi))

@@ -63,10 +63,12 @@ func closeLeaf(ctx context.Context, r *region[word]) ([]piece, error) {
 		known = r.ranges(Phase{})
 	}
 	var s search
+	fine := newWords(ctx)
+	fine.hillBits = fineHills
 	means := []func() error{
-		func() error { return halve(&s, r, wordSplits) },
+		func() error { return halve(&s, r.narrow(fine, r.box, Phase{}, r.backward), wordSplits) },
 		func() error { // afresh, without the rounding errors and plain ranges of larger boxes
-			return halve(&s, inherit(newWords(ctx), r, r.box, false).visitGraph(wordConstants(r.query), known), wordSplits)
+			return halve(&s, inherit(fine, r, r.box, false).visitGraph(wordConstants(r.query), known), wordSplits)
 		},
 		func() error {
 			return halve(&s, inherit(newRationals(ctx, basePrecision), r, r.box, false).visitGraph(nil, known), rationalSplits)
@@ -154,8 +156,8 @@ func (r *region[N]) suspects() []cells.Point {
 	for id, live := range r.live() {
 		if f := r.atoms[id]; live && f != nil && r.truths[id] == query.Open && len(points) < maxSuspects {
 			corner := slices.Clone(points[0])
-			for i := range f.len() {
-				if s, coefficient := f.at(i); s != unity && r.owner(s) == nil {
+			for i := range f.Len() {
+				if s, coefficient := f.At(i); s != unity && r.owner(s) == nil {
 					if corner[s-1] = r.box[s-1].Lo; coefficient.sign() == r.parts[id].Relation.Sign() {
 						corner[s-1] = r.box[s-1].Hi
 					}
@@ -173,11 +175,11 @@ func (r *region[N]) suspects() []cells.Point {
 func (r *region[N]) blame(turn int) int {
 	shares := make([]N, 1+len(r.inputs)+len(r.owners))
 	spread := func(f form[N], share N) {
-		if width := f.bounds().width(); share.sign() > 0 && width.sign() > 0 {
-			share = r.shorten(share.quo(width, down), down)
-			for i := range f.len() {
-				s, coefficient := f.at(i)
-				shares[s] = r.shorten(shares[s].add(abs(coefficient).mul(share, down), down), down)
+		if width := f.Bounds().width(); share.sign() > 0 && width.sign() > 0 {
+			share = r.Shorten(share.quo(width, down), down)
+			for i := range f.Len() {
+				s, coefficient := f.At(i)
+				shares[s] = r.Shorten(shares[s].add(abs(coefficient).mul(share, down), down), down)
 			}
 		}
 	}

@@ -31,15 +31,15 @@ type number[N any] interface {
 // A field makes numbers and forms of one kind. It is not safe for concurrent
 // use, but what it makes never changes.
 type field[N number[N]] interface {
-	fromFloat(float64) N // exact; the argument is finite
-	fromRat(*big.Rat, rounding) N
-	shorten(N, rounding) N // to the field's precision
-	exp(N) span[N]         // for an argument within ±maxExp
-	sqrt(N, rounding) N    // for an argument ≥ 0
+	FromFloat(float64) N // exact; the argument is finite
+	FromRat(*big.Rat, rounding) N
+	Shorten(N, rounding) N // to the field's precision
+	Exp(N) span[N]         // for an argument within ±maxExp
+	Sqrt(N, rounding) N    // for an argument ≥ 0
 
-	unit(symbol) form[N]
-	// combine encloses the sum of the terms, give or take slack ≥ 0.
-	combine(terms []term[N], slack N) form[N]
+	Unit(symbol) form[N]
+	// Combine encloses the sum of the terms, give or take slack ≥ 0.
+	Combine(terms []term[N], slack N) form[N]
 }
 
 // maxExp is the largest argument of exp. It is far past where float64 overflows.

@@ -33,12 +33,12 @@ func TestWordsRoundOutwardAndBarely(t *testing.T) {
 		if b.sign() != 0 {
 			exact := new(big.Rat).Quo(a.rat(), b.rat())
 			check("quo", func(r rounding) word { return a.quo(b, r) }, exact, abs(a.quo(b, up)))
-			check("fromRat", func(r rounding) word { return field.fromRat(exact, r) }, exact, abs(a.quo(b, up)))
+			check("fromRat", func(r rounding) word { return field.FromRat(exact, r) }, exact, abs(a.quo(b, up)))
 		}
 		if a.less(b) != (a.rat().Cmp(b.rat()) < 0) || a.sign() != a.rat().Sign() {
 			t.Fatalf("wrong order of %v and %v", a, b)
 		}
-		if x := math.Float64frombits(rng.Uint64() >> (12 * rng.IntN(2))); finite(x) && field.fromFloat(x).rat().Cmp(new(big.Rat).SetFloat64(x)) != 0 {
+		if x := math.Float64frombits(rng.Uint64() >> (12 * rng.IntN(2))); finite(x) && field.FromFloat(x).rat().Cmp(new(big.Rat).SetFloat64(x)) != 0 {
 			t.Fatalf("%g isn't read exactly", x)
 		}
 	}
@@ -49,16 +49,16 @@ func TestExpAndSqrt(t *testing.T) {
 	exact := newRationals(t.Context(), basePrecision)
 	below, _ := new(big.Rat).SetString("2.718281828459045235360287471352662497")
 	above, _ := new(big.Rat).SetString("2.718281828459045235360287471352662498")
-	if e := exact.exp(exact.one); e.lo.rat().Cmp(below) < 0 || e.hi.rat().Cmp(above) > 0 || e.empty() {
+	if e := exact.Exp(exact.one); e.lo.rat().Cmp(below) < 0 || e.hi.rat().Cmp(above) > 0 || e.empty() {
 		t.Fatalf("e is in [%v, %v]", e.lo.rat().FloatString(40), e.hi.rat().FloatString(40))
 	}
 	rng, fast, finer := rand.New(rand.NewPCG(2, 2)), newWords(t.Context()), newRationals(t.Context(), 2*basePrecision)
 	for range 1500 {
 		x := anyWord(rng)
 		if !abs(x).less(fast.expLimit) {
-			x = fast.fromFloat((2*rng.Float64() - 1) * maxExp)
+			x = fast.FromFloat((2*rng.Float64() - 1) * maxExp)
 		}
-		got, want, finest := fast.exp(x), exact.exp(rational{x.rat()}), finer.exp(rational{x.rat()})
+		got, want, finest := fast.Exp(x), exact.Exp(rational{x.rat()}), finer.Exp(rational{x.rat()})
 		if !encloses(want, finest.lo.rat()) || !encloses(want, finest.hi.rat()) {
 			t.Fatalf("the precisions disagree on exp(%v)", x)
 		}
@@ -77,10 +77,10 @@ func TestWordFormsEncloseExactSums(t *testing.T) {
 	const symbols = 12
 	for range 100 {
 		// Each form comes with its exact value at one corner.
-		corner, forms, values := []word{fast.one}, []form[word]{fast.unit(unity)}, []*big.Rat{big.NewRat(1, 1)}
+		corner, forms, values := []word{fast.one}, []form[word]{fast.Unit(unity)}, []*big.Rat{big.NewRat(1, 1)}
 		for s := range symbol(symbols) {
 			e := fast.one.facing(rng.IntN(2) == 0)
-			corner, forms, values = append(corner, e), append(forms, fast.unit(s+1)), append(values, e.rat())
+			corner, forms, values = append(corner, e), append(forms, fast.Unit(s+1)), append(values, e.rat())
 		}
 		for range 10 {
 			slack := abs(anyWord(rng)).shift(-40 * rng.IntN(3))
@@ -91,13 +91,13 @@ func TestWordFormsEncloseExactSums(t *testing.T) {
 				terms = append(terms, term[word]{weight, forms[i]})
 				exact.Add(exact, new(big.Rat).Mul(weight.rat(), values[i]))
 			}
-			f := fast.combine(terms, slack)
+			f := fast.Combine(terms, slack)
 			miss := new(big.Rat).Set(exact)
-			for i := range f.len() {
-				s, c := f.at(i)
+			for i := range f.Len() {
+				s, c := f.At(i)
 				miss.Sub(miss, new(big.Rat).Mul(c.rat(), corner[s].rat()))
 			}
-			if miss.Abs(miss).Cmp(f.slack().rat()) > 0 || !encloses(f.bounds(), exact) {
+			if miss.Abs(miss).Cmp(f.Slack().rat()) > 0 || !encloses(f.Bounds(), exact) {
 				t.Fatalf("%v misses its value", f)
 			}
 			forms, values = append(forms, f), append(values, exact)
@@ -125,7 +125,7 @@ func testBands[N number[N]](t *testing.T, a *algebra[N], rounds int) {
 			lo = math.Abs(lo)
 		}
 		hi := lo + math.Pow(10, 4.5*rng.Float64()-3)
-		slope, rest, image := a.band(f, span[N]{a.fromFloat(lo), a.fromFloat(hi)}, false)
+		slope, rest, image := a.band(f, span[N]{a.FromFloat(lo), a.FromFloat(hi)}, false)
 		s, lowest, highest, noise := float(slope), math.Inf(1), math.Inf(-1), 0.0
 		bottom, top := float(image.lo), float(image.hi)
 		for i := range 1001 {

@@ -11,7 +11,7 @@ import (
 
 // MaxDepth limits a proof's tree. The checker keeps a region for each level,
 // and the engines' trees are a few hundred deep at most.
-const MaxDepth = 10_000
+const MaxDepth = 4096
 
 // An outline is a proof that is one whole tree, and names only things that its
 // query has.

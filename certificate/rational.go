@@ -88,11 +88,11 @@ func newRationals(ctx context.Context, precision int) *algebra[rational] {
 	return newAlgebra[rational](&rationals{ctx: ctx, precision: precision})
 }
 
-func (*rationals) fromFloat(x float64) rational            { return rational{new(big.Rat).SetFloat64(x)} }
-func (*rationals) fromRat(x *big.Rat, _ rounding) rational { return rational{x} }
+func (*rationals) FromFloat(x float64) rational            { return rational{new(big.Rat).SetFloat64(x)} }
+func (*rationals) FromRat(x *big.Rat, _ rounding) rational { return rational{x} }
 
-// shorten keeps a short fraction, such as a slope of 1/3, as it is.
-func (q *rationals) shorten(x rational, r rounding) rational {
+// Shorten keeps a short fraction, such as a slope of 1/3, as it is.
+func (q *rationals) Shorten(x rational, r rounding) rational {
 	if min(x.rat().Num().BitLen(), x.rat().Denom().BitLen()) <= q.precision {
 		return x
 	}
@@ -100,11 +100,11 @@ func (q *rationals) shorten(x rational, r rounding) rational {
 	return rational{shiftRat(new(big.Rat).SetInt(m), e)}
 }
 
-func (q *rationals) sqrt(x rational, r rounding) rational {
+func (q *rationals) Sqrt(x rational, r rounding) rational {
 	return limited(sqrtRat(x.rat(), uint(q.precision), r))
 }
 
-func (q *rationals) exp(x rational) span[rational] {
+func (q *rationals) Exp(x rational) span[rational] {
 	size := abs(x).rat()
 	lo, hi := expRat(size, q.precision, down), expRat(size, q.precision, up)
 	if x.sign() < 0 {
@@ -145,15 +145,15 @@ type rationalForm struct {
 	spare        rational
 }
 
-func (f *rationalForm) len() int                    { return len(f.symbols) }
-func (f *rationalForm) at(i int) (symbol, rational) { return f.symbols[i], f.coefficients[i] }
-func (f *rationalForm) slack() rational             { return f.spare }
+func (f *rationalForm) Len() int                    { return len(f.symbols) }
+func (f *rationalForm) At(i int) (symbol, rational) { return f.symbols[i], f.coefficients[i] }
+func (f *rationalForm) Slack() rational             { return f.spare }
 
-func (f *rationalForm) prefix(n int) form[rational] {
+func (f *rationalForm) Prefix(n int) form[rational] {
 	return &rationalForm{f.symbols[:n], f.coefficients[:n], f.spare}
 }
 
-func (f *rationalForm) bounds() span[rational] {
+func (f *rationalForm) Bounds() span[rational] {
 	centre, radius := rational{}, f.spare
 	for i, c := range f.coefficients {
 		if f.symbols[i] == unity {
@@ -165,18 +165,18 @@ func (f *rationalForm) bounds() span[rational] {
 	return span[rational]{sub(centre, radius, down), centre.add(radius, up)}
 }
 
-func (*rationals) unit(s symbol) form[rational] {
+func (*rationals) Unit(s symbol) form[rational] {
 	return &rationalForm{symbols: []symbol{s}, coefficients: []rational{{big.NewRat(1, 1)}}}
 }
 
-func (q *rationals) combine(terms []term[rational], slack rational) form[rational] {
+func (q *rationals) Combine(terms []term[rational], slack rational) form[rational] {
 	sums := map[symbol]rational{}
 	for _, t := range terms {
 		f := t.form.(*rationalForm)
 		if err := q.ctx.Err(); err != nil {
 			panic(halt{err})
 		}
-		if q.products += f.len(); q.products > maxProducts {
+		if q.products += f.Len(); q.products > maxProducts {
 			panic(halt{errOutgrown})
 		}
 		if f.spare.sign() != 0 {

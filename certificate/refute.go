@@ -12,8 +12,8 @@ import (
 // value, which for a ReLU is the chord.
 func (r *region[N]) lowest(f form[N], slopes map[symbol]N) N {
 	var total N
-	for i := f.len() - 1; i >= 0; i-- {
-		s, coefficient := f.at(i)
+	for i := f.Len() - 1; i >= 0; i-- {
+		s, coefficient := f.At(i)
 		n := r.owner(s)
 		switch {
 		case s == unity:
@@ -21,11 +21,11 @@ func (r *region[N]) lowest(f form[N], slopes map[symbol]N) N {
 		case n == nil || n.curve != relu || coefficient.sign() <= 0:
 			total = sub(total, abs(coefficient), down)
 		default:
-			f = r.sum(r.zero, term[N]{r.one, f.prefix(i)}, term[N]{coefficient, r.floor(n, slopes)})
-			i = f.len()
+			f = r.sum(r.zero, term[N]{r.one, f.Prefix(i)}, term[N]{coefficient, r.floor(n, slopes)})
+			i = f.Len()
 		}
 	}
-	return sub(total, f.slack(), down)
+	return sub(total, f.Slack(), down)
 }
 
 // owner returns the neuron of a symbol, or nil for unity and the inputs.
@@ -58,9 +58,9 @@ func (r *region[N]) floor(n *neuron[N], slopes map[symbol]N) form[N] {
 // weight may round, since any number of the same sign gives a valid inequality.
 func (r *region[N]) weight(w Weight) N {
 	if w.Exact != nil {
-		return r.fromRat(w.Exact, down)
+		return r.FromRat(w.Exact, down)
 	}
-	return r.fromFloat(w.Value)
+	return r.FromFloat(w.Value)
 }
 
 // refutes reports whether a combination, which is at most 0 wherever its atoms
@@ -95,7 +95,7 @@ func (r *region[N]) refutes(c *Combination) bool {
 			slopes[n.symbol] = r.weight(slope.Weight)
 		}
 	}
-	bound := r.lowest(r.combine(terms, r.zero), slopes)
+	bound := r.lowest(r.Combine(terms, r.zero), slopes)
 	return ceiling.less(bound) || (strict && !bound.less(ceiling))
 }
 

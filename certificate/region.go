@@ -76,7 +76,7 @@ func (r *region[N]) relaxInput(i int) relaxation[N] {
 // activate adds a neuron whose argument is known to lie in within, and returns
 // it with the plain range of its value. It closes the region if no argument can.
 func (r *region[N]) activate(element nn.Element, f curve, argument form[N], within span[N]) (*neuron[N], span[N]) {
-	within = within.meet(argument.bounds())
+	within = within.meet(argument.Bounds())
 	if r.backward && f == relu && within.straddles() {
 		within.lo = most(within.lo, r.lowest(argument, nil))
 		within.hi = least(within.hi, r.lowest(r.sum(r.zero, term[N]{r.one.neg(), argument}), nil).neg())
@@ -183,10 +183,10 @@ func (r *region[N]) narrow(a *algebra[N], box cells.Box, p Phase, backward bool)
 	}
 	part.parent, part.inputs = r, slices.Clone(r.inputs)
 	images := make([]form[N], 1+len(r.inputs)+len(r.owners))
-	images[unity] = a.unit(unity)
+	images[unity] = a.Unit(unity)
 	for i, old := range r.inputs {
 		if old.symbol != unity && box[i] == r.box[i] {
-			images[old.symbol] = a.unit(old.symbol)
+			images[old.symbol] = a.Unit(old.symbol)
 		} else if old.symbol != unity {
 			part.inputs[i] = part.relaxInput(i)
 			images[old.symbol] = part.express(&neuron[N]{relaxation: part.inputs[i], argument: a.nothing}, old)
@@ -205,7 +205,7 @@ func (r *region[N]) narrow(a *algebra[N], box cells.Box, p Phase, backward bool)
 	for id, live := range r.live() {
 		if live && r.atoms[id] != nil {
 			part.atoms[id] = a.substitute(r.atoms[id], images)
-			part.judge(query.PartID(id), part.atoms[id].bounds())
+			part.judge(query.PartID(id), part.atoms[id].Bounds())
 		}
 	}
 	part.settle()

@@ -93,8 +93,8 @@ func (a word) log2() int { return int(a.e) + wordBits }
 
 func (a word) rat() *big.Rat { return shiftRat(big.NewRat(a.m, 1), int(a.e)) }
 
-// fromFloat takes the float's bits apart.
-func (*words) fromFloat(x float64) word {
+// FromFloat takes the float's bits apart.
+func (*words) FromFloat(x float64) word {
 	raw := math.Float64bits(x)
 	m, e := int64(raw&(1<<52-1)), int64(raw>>52&0x7ff)
 	if e > 0 {
@@ -106,14 +106,14 @@ func (*words) fromFloat(x float64) word {
 	return floorWord(m, e-1074)
 }
 
-func (*words) fromRat(x *big.Rat, r rounding) word {
+func (*words) FromRat(x *big.Rat, r rounding) word {
 	m, e := roundRat(x, wordBits-1, r)
 	return floorWord(m.Int64(), limitScale(int64(e))) // exact, since |m| ≤ 2^61
 }
 
-func (*words) shorten(x word, _ rounding) word { return x }
+func (*words) Shorten(x word, _ rounding) word { return x }
 
-func (w *words) sqrt(x word, r rounding) word { return w.fromRat(sqrtRat(x.rat(), wordBits, r), r) }
+func (w *words) Sqrt(x word, r rounding) word { return w.FromRat(sqrtRat(x.rat(), wordBits, r), r) }
 
 // Constants of exp, each rounded down.
 const (
@@ -129,13 +129,13 @@ var taylor = [...]uint64{
 	1 << 62 / 6, 1 << 62 / 2, 1 << 62, 1 << 62,
 }
 
-// exp writes e^x as 2^k·e^t, where x·log₂ e = k + f and t = f·ln 2 < 0.7.
+// Exp writes e^x as 2^k·e^t, where x·log₂ e = k + f and t = f·ln 2 < 0.7.
 //
 // The constant and the product each put y off by at most |y|·2^−60, and cutting
 // f and t adds under 2^−60 more, so the result p < 2^63 is off by under
 // 16·(|k|+2) units. The series loses 2 units a term, damped by t, and under 1
 // for its tail: under 8 in all. The margin of 32·(|k|+2) covers both.
-func (*words) exp(x word) span[word] {
+func (*words) Exp(x word) span[word] {
 	y := x.mul(word{log2E, -60}, down)
 	var k int64
 	var f uint64 // in units of 2^−64

@@ -16,18 +16,18 @@ type wordForm struct {
 	dense   int // the first symbols are 0, 1, 2 and so on, up to here
 }
 
-func (f *wordForm) len() int { return len(f.symbols) }
+func (f *wordForm) Len() int { return len(f.symbols) }
 
-// at is exact, because no coefficient is past 2^61.
-func (f *wordForm) at(i int) (symbol, word) { return f.symbols[i], floorWord(f.units[i], f.scale) }
+// At is exact, because no coefficient is past 2^61.
+func (f *wordForm) At(i int) (symbol, word) { return f.symbols[i], floorWord(f.units[i], f.scale) }
 
-func (f *wordForm) slack() word { return floorWord(-f.spare, f.scale).neg() }
+func (f *wordForm) Slack() word { return floorWord(-f.spare, f.scale).neg() }
 
-func (f *wordForm) prefix(n int) form[word] {
+func (f *wordForm) Prefix(n int) form[word] {
 	return &wordForm{f.symbols[:n], f.units[:n], f.spare, f.scale, min(f.dense, n)}
 }
 
-func (f *wordForm) bounds() span[word] {
+func (f *wordForm) Bounds() span[word] {
 	centre, radius, units := int64(0), f.spare, f.units
 	if len(units) > 0 && f.symbols[0] == unity {
 		centre, units = units[0], units[1:]
@@ -74,18 +74,18 @@ type words struct {
 
 func newWords(ctx context.Context) *algebra[word] { return newAlgebra[word](&words{ctx: ctx}) }
 
-func (w *words) unit(s symbol) form[word] {
+func (w *words) Unit(s symbol) form[word] {
 	for int(s) >= len(w.units) {
 		w.units = append(w.units, &wordForm{[]symbol{symbol(len(w.units))}, []int64{1 << wordBits}, 0, -wordBits, 0})
 	}
 	return w.units[s]
 }
 
-// combine brings the weights to one scale, and adds their products with the
+// Combine brings the weights to one scale, and adds their products with the
 // coefficients exactly. The scale leaves room for the sizes of all the products
 // to add up to under 2^126. Scaling moves a weight by under 1, and so its term
 // by under 2^62, which goes into the slack.
-func (w *words) combine(terms []term[word], slack word) form[word] {
+func (w *words) Combine(terms []term[word], slack word) form[word] {
 	if err := w.ctx.Err(); err != nil {
 		panic(halt{err})
 	}
