@@ -53,7 +53,7 @@ func (w *walk) run(task query.Task, encoded []byte) error {
 	}
 	return attempt(func() error {
 		r := start(newWords(w.ctx), task.Query, task.Box)
-		r.pinned, r.backward = w.pinned, proof[0].Backward
+		r.pinned, r.backward, r.mirror = w.pinned, proof[0].Backward, true
 		return w.step(0, r.visitGraph(wordConstants(task.Query), nil))
 	})
 }

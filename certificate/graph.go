@@ -217,7 +217,7 @@ func (v *visit[N]) mix(j N, a value[N], k N, b value[N]) value[N] {
 
 func (v *visit[N]) apply(f curve, a value[N]) value[N] {
 	within := a.plain
-	if f == relu && v.backward { // the engine's ranges are the forms' alone
+	if v.mirror && (f == relu || f == sigmoid || f == square) { // the others need it to be defined
 		within = a.form.Bounds()
 	}
 	if known, ok := v.known[v.element]; ok {

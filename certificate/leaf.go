@@ -71,7 +71,9 @@ func closeLeaf(ctx context.Context, r *region[word]) ([]piece, error) {
 			return halve(&s, inherit(fine, r, r.box, false).visitGraph(wordConstants(r.query), known), wordSplits)
 		},
 		func() error {
-			return halve(&s, inherit(newRationals(ctx, basePrecision), r, r.box, false).visitGraph(nil, known), rationalSplits)
+			exact := inherit(newRationals(ctx, basePrecision), r, r.box, false)
+			exact.mirror = false
+			return halve(&s, exact.visitGraph(nil, known), rationalSplits)
 		},
 	}
 	if slices.ContainsFunc(r.pending, hasExactWeight) {

@@ -9,6 +9,7 @@ import (
 
 	"proofmap/backends"
 	"proofmap/backends/interval"
+	"proofmap/backends/reluplex"
 	"proofmap/cells"
 	"proofmap/certificate"
 	"proofmap/nn"
@@ -23,7 +24,12 @@ type pair struct {
 	proof        []byte
 }
 
-func newPair(tb testing.TB, seed uint64, smooth bool, engine backends.Backend) pair {
+// newPair takes turns among smooth networks, and piecewise-linear ones for each engine.
+func newPair(tb testing.TB, seed uint64) pair {
+	smooth, engine := seed%3 == 0, interval.New(nil)
+	if seed%3 == 2 {
+		engine = reluplex.New(nil)
+	}
 	rng := rand.New(rand.NewPCG(seed, 7))
 	g, y := nntest.Graph(rng, nntest.Options{Inputs: 2, Outputs: 1, Width: 4, Depth: 2, Smooth: smooth})
 	side := cells.Interval{Lo: big.NewRat(-1, 1), Hi: big.NewRat(11, 10)}
@@ -79,7 +85,7 @@ func mutate(rng *rand.Rand, g *nn.Graph, proof certificate.Proof) certificate.Pr
 
 func TestNoMutationProvesAFalseClaim(t *testing.T) {
 	for seed := range uint64(24) {
-		p, rng := newPair(t, seed, seed%2 == 0, interval.New(nil)), rand.New(rand.NewPCG(seed, 8))
+		p, rng := newPair(t, seed), rand.New(rand.NewPCG(seed, 8))
 		for round := range 30 {
 			proof, _ := certificate.Decode(p.proof)
 			for range round {
@@ -95,7 +101,7 @@ func TestNoMutationProvesAFalseClaim(t *testing.T) {
 func FuzzCheck(f *testing.F) {
 	var pairs []pair
 	for seed := range uint64(4) {
-		pairs = append(pairs, newPair(f, seed, seed == 0, interval.New(nil)))
+		pairs = append(pairs, newPair(f, seed))
 		f.Add(uint8(seed), pairs[seed].proof)
 	}
 	f.Fuzz(func(t *testing.T, which uint8, encoded []byte) {

@@ -25,7 +25,10 @@ type region[N number[N]] struct {
 	cases    []query.PartID
 	pinned   map[nn.Element]bool // ReLUs that the proof names, kept even if linear
 	backward bool                // ranges get backward passes too
-	roomy    bool                // smooth bands are made wider than they need be
+	// Mirror keeps plain ranges out of the neurons', as the engines do. A tighter
+	// range gives another chord, and hints made for the old one may then fail.
+	mirror bool
+	roomy  bool // smooth bands are made wider than they need be
 
 	inputs  []relaxation[N]
 	neurons []*neuron[N] // in the graph's order
@@ -168,7 +171,7 @@ func (r *region[N]) ranges(p Phase) map[nn.Element]cells.Interval {
 func inherit[M number[M], N number[N]](a *algebra[M], r *region[N], box cells.Box, backward bool) *region[M] {
 	return &region[M]{
 		algebra: a, logic: r.clone(), query: r.query, box: box, phases: r.phases, cases: r.cases,
-		pinned: r.pinned, backward: backward, roomy: r.roomy, hints: r.hints, pending: slices.Clone(r.pending),
+		pinned: r.pinned, backward: backward, mirror: r.mirror, roomy: r.roomy, hints: r.hints, pending: slices.Clone(r.pending),
 	}
 }
 
