@@ -27,7 +27,7 @@ const (
 
 type forwardState struct {
 	outputs []output
-	spare   [][]float64
+	spare   buffers
 	priors  []lane
 	terms   kernel.Terms
 	direct  kernel.Terms
@@ -62,38 +62,13 @@ func (b *Bounder) fromNetwork(f *Form, box, ranges []Interval) {
 	}
 }
 
-// allocate gives an output zeroed rows, in the smallest spare memory that fits.
+// allocate gives an output zeroed rows.
 func (state *forwardState) allocate(out *output, count, width int) {
-	need, best := count*stride(width), -1
-	for i, spare := range state.spare {
-		if cap(spare) >= need && (best < 0 || cap(spare) < cap(state.spare[best])) {
-			best = i
-		}
-	}
-	var data []float64
-	if best >= 0 {
-		data = state.spare[best][:need]
-		state.spare = slices.Delete(state.spare, best, best+1)
-		clear(data)
-	} else {
-		// All spares are too small. Dropping one keeps their number bounded.
-		state.spare = slices.Delete(state.spare, 0, min(1, len(state.spare)))
-		data = make([]float64, need, roomFor(need))
-	}
-	out.rows, out.width = kernel.Mat{Data: data, Stride: stride(width)}, width
+	out.rows, out.width = kernel.Mat{Data: state.spare.take(count * stride(width)), Stride: stride(width)}, width
 	out.errs, out.lanes, out.kept = resize(out.errs, count), resize(out.lanes, count), out.kept[:0]
 	for i := range out.lanes {
 		out.lanes[i] = noLane
 	}
-}
-
-// roomFor lets a large stage's memory serve the later, wider ones, so that the
-// collector has no such blocks to catch up with. Pages cost nothing until used.
-func roomFor(need int) int {
-	if need < 1<<20 {
-		return need
-	}
-	return max(need, min(8*need, maxStageEntries+maxStageEntries/16))
 }
 
 func (state *forwardState) release(out *output) {

@@ -1,0 +1,36 @@
+package bounds
+
+import (
+	"runtime/debug"
+	"slices"
+)
+
+// buffers holds spare memory.
+type buffers [][]float64
+
+// largeBuffer is a size, 64 MB, beside which a garbage collection costs little.
+const largeBuffer = 8 << 20
+
+// take returns n zeros, in the smallest buffer that holds them.
+func (b *buffers) take(n int) []float64 {
+	best := -1
+	for i, spare := range *b {
+		if cap(spare) >= n && (best < 0 || cap(spare) < cap((*b)[best])) {
+			best = i
+		}
+	}
+	if best >= 0 {
+		data := (*b)[best][:n]
+		*b = slices.Delete(*b, best, best+1)
+		clear(data)
+		return data
+	}
+	// All are too small. Dropping one keeps their number bounded, and freeing
+	// the large ones at once keeps them from doubling the peak.
+	*b = slices.Delete(*b, 0, min(1, len(*b)))
+	if n >= largeBuffer {
+		*b = nil
+		debug.FreeOSMemory()
+	}
+	return make([]float64, n)
+}
