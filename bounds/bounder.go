@@ -51,7 +51,7 @@ func (b *Bounder) Return() {
 func (p *Program) Truth(box []Interval) query.Truth {
 	b := p.Borrow()
 	defer b.Return()
-	b.Relax(&b.point, nil, box)
+	b.RelaxThoroughly(&b.point, box)
 	truths := make([]query.Truth, len(p.condition))
 	for id := range p.condition {
 		if p.condition[id].Kind == query.Atom {
@@ -76,11 +76,15 @@ func (b *Bounder) levelOf(atom query.PartID) float64 {
 // that holds this one, which makes the work much lighter.
 func (b *Bounder) Relax(f, parent *Form, box []Interval) {
 	if parent == nil || parent.undefined != nil {
-		b.fromNetwork(f, box, nil)
+		b.fromNetwork(f, box, nil, !b.program.prunes)
 	} else {
 		b.fromForm(f, parent, box)
 	}
 }
+
+// RelaxThoroughly is Relax with no parent, and with a lane for every residual
+// that there is room for.
+func (b *Bounder) RelaxThoroughly(f *Form, box []Interval) { b.fromNetwork(f, box, nil, true) }
 
 // measure finds the range of each row of y, whose errors are errs, within the
 // range that the priors already know. The g is gamma of the rows' width.

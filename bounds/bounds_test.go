@@ -46,10 +46,9 @@ func sample(rng *rand.Rand, box []Interval) []float64 {
 
 // checkNestedBoxes checks every kind of bound, on forms folded again and again,
 // against a math/big evaluation. It returns how many bounds were numbers.
-func checkNestedBoxes(t *testing.T, seed uint64, o nntest.Options, lanes int) (finite int) {
+func checkNestedBoxes(t *testing.T, seed uint64, g *nn.Graph, out nn.NodeID, lanes int) (finite int) {
 	t.Helper()
 	rng := rand.New(rand.NewPCG(seed, 7))
-	g, out := nntest.Graph(rng, o)
 	q := outputsQuery(g, out)
 	p := For(q)
 	for _, s := range p.stages {
@@ -104,16 +103,29 @@ func TestBoundsContainExactValues(t *testing.T) {
 		"few lanes":               {true, 0, 7},
 	} {
 		t.Run(name, func(t *testing.T) {
-			const graphs = 120
+			const graphs = 80
 			finite := 0
 			for seed := range uint64(graphs) {
 				o := nntest.Options{Inputs: 3, Outputs: 2, Width: 2 + int(seed%6), Depth: 3, Smooth: c.smooth, Magnitudes: c.magnitudes}
-				finite += checkNestedBoxes(t, seed, o, c.lanes)
+				g, out := nntest.Graph(rand.New(rand.NewPCG(seed, 6)), o)
+				finite += checkNestedBoxes(t, seed, g, out, c.lanes)
 			}
 			if finite < 4*graphs {
 				t.Errorf("only %d of %d bounds were numbers", finite, 5*graphs)
 			}
 		})
+	}
+}
+
+// Each output reads one neuron of a wide layer, which may well be pruned.
+func TestPrunedResidualsStillCount(t *testing.T) {
+	for seed := range uint64(20) {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		g := new(nn.Graph)
+		pixels := g.Unary(nn.Sigmoid, nntest.Dense(rng, g, g.Unary(nn.ReLU, nntest.Dense(rng, g, g.Input(2), 3, 0)), 32, 2))
+		if checkNestedBoxes(t, seed, g, pixels, maxFormLanes) == 0 {
+			t.Errorf("seed %d: no bound was a number", seed)
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ type Form struct {
 	box     []Interval
 
 	kinked    bool // some lane is a ReLU's
-	refolded  bool
+	thorough  bool
 	truncated bool   // some residuals found no room for a lane
 	empty     bool   // the imposed ranges contradict each other
 	undefined []bool // by node; nil unless some Div or Sqrt may have no value
@@ -64,15 +64,11 @@ func (f *Form) start(box []Interval) {
 	}
 	for i, v := range box {
 		if centre, radius := v.Ball(); radius != 0 {
-			f.addLane(&lane{Interval: v, mid: centre, index: int32(i)}, checked(radius), radius, 0)
+			f.lanes = append(f.lanes, lane{Interval: v, mid: centre, index: int32(i)})
+			f.radii, f.padded, f.gains = append(f.radii, checked(radius)), append(f.padded, radius), append(f.gains, 0)
 			f.inputs++
 		}
 	}
-}
-
-func (f *Form) addLane(l *lane, radius, padded, gain float64) {
-	f.lanes, f.radii = append(f.lanes, *l), append(f.radii, radius)
-	f.padded, f.gains = append(f.padded, padded), append(f.gains, gain)
 }
 
 // checked turns a magnitude that the rounding model doesn't cover into NaN.
@@ -101,14 +97,15 @@ func (b *Bounder) keep(f *Form, s *stage, y kernel.Mat, kept []int32, neurons []
 	width, room := len(f.lanes), f.reserve(len(kept))
 	f.layers = append(f.layers, layer{stage: s, first: width, count: len(kept), entry: len(f.entries)})
 	f.entries = f.entries[:len(f.entries)+len(room.Data)]
+	lanes, radii, padded, gains := extend(&f.lanes, len(kept)), extend(&f.radii, len(kept)), extend(&f.padded, len(kept)), extend(&f.gains, len(kept))
 	for i, from := range kept {
 		if to, row := room.Data[i*room.Stride:][:width], y.Data[int(from)*y.Stride:]; &to[0] != &row[0] {
 			copy(to, row)
 		}
-		if n := &neurons[from]; s.activation == relu {
-			f.addLane(&n.lane, n.radius, n.radius+b.noise(&n.lane), defaultSlope(s, n.Interval)-n.slope)
-		} else {
-			f.addLane(&n.lane, n.radius, n.radius, 0)
+		n := &neurons[from]
+		lanes[i], radii[i], padded[i], gains[i] = n.lane, n.radius, n.radius, 0
+		if s.activation == relu {
+			padded[i], gains[i] = n.radius+b.noise(&n.lane), defaultSlope(s, n.Interval)-n.slope
 		}
 	}
 }
@@ -116,8 +113,8 @@ func (b *Bounder) keep(f *Form, s *stage, y kernel.Mat, kept []int32, neurons []
 // Entries returns the form's size, which is in proportion to the work on it.
 func (f *Form) Entries() int { return len(f.entries) }
 
-// Refolded reports whether the form came from another, and so carries its errors.
-func (f *Form) Refolded() bool { return f.refolded }
+// Thorough reports whether the form's errors are as small as they can be.
+func (f *Form) Thorough() bool { return f.thorough }
 
 // Truncated reports whether the form's errors include residuals, which shrink
 // with the box, and not rounding alone.

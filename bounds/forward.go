@@ -1,7 +1,6 @@
 package bounds
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -36,11 +35,12 @@ type forwardState struct {
 
 // fromNetwork runs the zonotope through every stage. If ranges isn't nil, it
 // holds the listed neurons' known ranges, and receives their new ones.
-func (b *Bounder) fromNetwork(f *Form, box, ranges []Interval) {
+func (b *Bounder) fromNetwork(f *Form, box, ranges []Interval, thorough bool) {
 	state, stages := &b.forward, b.program.stages
 	state.outputs = resize(state.outputs, len(stages))
 	state.floors = floors{program: b.program, box: box}
 	f.start(box)
+	f.thorough = thorough
 	b.passInputs(f, &state.outputs[0])
 	for _, s := range stages[1:] {
 		out := &state.outputs[s.index]
@@ -184,8 +184,11 @@ func (b *Bounder) passStage(f *Form, s *stage, out *output, ranges []Interval) {
 	}
 	b.relax(s.activation, neurons)
 	out.largest = b.rebase(neurons, priors, out.errs, s.readerGamma)
-	out.kept = append(out.kept, b.limitLanes(max(0, s.maxLanes-out.width), neurons, out.errs)...)
-	f.truncated = f.truncated || len(out.kept) < len(b.kept)
+	if !f.thorough {
+		b.prune(s, neurons, out.errs)
+	}
+	b.truncate(f, max(0, s.maxLanes-out.width), neurons, out.errs)
+	out.kept = append(out.kept, b.kept...)
 	b.keep(f, s, out.rows, out.kept, neurons)
 	kernel.ScaleRows(out.rows, out.rows, b.factors, b.shifts, out.width)
 	for i := range neurons {
@@ -237,18 +240,4 @@ func (b *Bounder) priors(f *Form, s *stage, ranges []Interval) []lane {
 		}
 	}
 	return state.priors
-}
-
-// limitLanes returns the neurons with the largest residuals, up to a number, and
-// counts the other residuals as errors.
-func (b *Bounder) limitLanes(limit int, neurons []neuron, errs []float64) []int32 {
-	if len(b.kept) <= limit {
-		return b.kept
-	}
-	slices.SortStableFunc(b.kept, func(i, j int32) int { return cmp.Compare(neurons[j].radius, neurons[i].radius) })
-	for _, i := range b.kept[limit:] {
-		errs[i] += neurons[i].radius
-	}
-	slices.Sort(b.kept[:limit])
-	return b.kept[:limit]
 }

@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"math"
+	"slices"
 
 	"proofmap/cells"
 )
@@ -74,4 +75,11 @@ func resize[T any](s []T, n int) []T {
 		return make([]T, n, n+n/8)
 	}
 	return s[:n]
+}
+
+// extend lengthens a slice by n, and returns the new part, whose contents are arbitrary.
+func extend[T any](s *[]T, n int) []T {
+	old := len(*s)
+	*s = slices.Grow(*s, n)[:old+n]
+	return (*s)[old:][:n]
 }

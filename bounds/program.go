@@ -46,6 +46,7 @@ type Program struct {
 	stages   []*stage
 	rows     []int32 // of the last stage, by part
 	gamma    float64 // of a sum with a term for every lane that a form can have
+	prunes   bool    // some stage is prunable
 	bounders sync.Pool
 }
 
@@ -89,6 +90,7 @@ func (p *Program) schedule(stages []*stage) {
 		if p.stages = append(p.stages, s); s.listed {
 			neurons += s.size
 		}
+		p.prunes = p.prunes || s.prunable()
 		for i := range s.links {
 			s.links[i].prepare()
 			s.depth += depth(s.links[i].matrix)

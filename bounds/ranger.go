@@ -29,7 +29,7 @@ func (p *Program) NewRanger() *Ranger { return &Ranger{bounder: Bounder{program:
 // ranges hold at every point of the box at which all the old ones do. It
 // returns false if it finds that there is no such point.
 func (r *Ranger) Tighten(box, ranges []Interval) (feasible bool) {
-	r.bounder.fromNetwork(&r.form, box, ranges)
+	r.bounder.fromNetwork(&r.form, box, ranges, true)
 	return !r.form.empty
 }
 

@@ -31,6 +31,7 @@ type worker struct {
 	examiner
 }
 
+
 type frame struct {
 	form   bounds.Form
 	truths []query.Truth
@@ -62,7 +63,8 @@ func (w *worker) dive(parent *bounds.Form, truths []query.Truth, level int, prio
 	}
 	j, f := w.job, w.frames[level]
 	f.truths, w.refutations = append(f.truths[:0], truths...), w.refutations[:0]
-	closed, reason := w.close(f, parent)
+	w.bounder.Relax(&f.form, parent, j.box)
+	closed, reason := w.close(f)
 	step := certificate.Step{Backward: true, Refutations: w.refutations}
 	if closed {
 		return j.addNode(&step), ""
@@ -108,15 +110,16 @@ func (w *worker) leave(truths []query.Truth, level int, priority float64, hopele
 
 // close tries to refute the violation in the current box. If it can't, and
 // splitting won't help either, it says why.
-func (w *worker) close(f *frame, parent *bounds.Form) (closed bool, reason string) {
-	if w.examine(f, parent) {
+func (w *worker) close(f *frame) (closed bool, reason string) {
+	if w.examine(f) {
 		return true, ""
 	}
 	worst := w.worst
 	tie := worst.Lower+2*worst.Error >= 0
-	if f.form.Refolded() && (tie || !(worst.Error < (worst.Slack+worst.Swing)/8)) {
-		// The form's errors are those of a much larger box.
-		return w.close(f, nil)
+	if !f.form.Thorough() && (tie || !(worst.Error < (worst.Slack+worst.Swing)/8)) {
+		// The form's errors may be those of a much larger box, or of pruning.
+		w.bounder.RelaxThoroughly(&f.form, w.job.box)
+		return w.close(f)
 	}
 	flat := worst.Slack+worst.Swing <= worst.Error
 	if f.form.Truncated() || !(tie || flat || (math.IsNaN(worst.Lower) && w.deadlock == 0)) {

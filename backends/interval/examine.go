@@ -38,10 +38,9 @@ func newExaminer(q *query.Query) examiner {
 	return e
 }
 
-// examine bounds the current box, and reports whether that refutes the violation.
-func (w *worker) examine(f *frame, parent *bounds.Form) bool {
+// examine reports whether the current box's form refutes the violation.
+func (w *worker) examine(f *frame) bool {
 	c := w.task.Query.Violation
-	w.bounder.Relax(&f.form, parent, w.job.box)
 	for id := range c {
 		if f.truths[id] == query.False {
 			continue
