@@ -148,23 +148,26 @@ func (p *Problem) query(r *rule, domain cells.Box) *query.Query {
 	g := &nn.Graph{Layer: "scores"}
 	all := p.addScores(g, g.Input(p.images.Size), scores)
 	g.Layer = "margins"
+	// Two scores have one margin, whichever should win, so that back ends see
+	// that a contest and its reverse exclude each other.
 	margins, rows := nn.NewSparse(len(scores)), map[contest]int32{}
 	r.contests(func(c contest) {
-		if _, done := rows[c]; !done {
-			winner, _ := slices.BinarySearch(scores, c.winner)
-			loser, _ := slices.BinarySearch(scores, c.loser)
-			entries := []nn.Entry{{Col: int32(winner), Weight: 1}, {Col: int32(loser), Weight: -1}}
-			if winner == loser {
-				entries = []nn.Entry{{Col: int32(winner)}}
-			}
-			rows[c] = int32(margins.AddRow(entries...))
+		c, _ = c.ordered()
+		if _, done := rows[c]; !done && c.winner != c.loser {
+			first, _ := slices.BinarySearch(scores, c.winner)
+			second, _ := slices.BinarySearch(scores, c.loser)
+			rows[c] = int32(margins.AddRow(nn.Entry{Col: int32(first), Weight: 1}, nn.Entry{Col: int32(second), Weight: -1}))
 		}
 	})
 	if len(rows) > 0 {
 		all = g.Linear(margins, nil, all)
 	}
 	return query.New(g, domain, nil, r.formula(func(c contest) *query.Formula {
-		return &query.Formula{Value: nn.Element{Node: all, Index: rows[c]}, Relation: query.Greater}
+		if c.winner == c.loser {
+			return query.Any()
+		}
+		c, relation := c.ordered()
+		return &query.Formula{Value: nn.Element{Node: all, Index: rows[c]}, Relation: relation}
 	}))
 }
 

@@ -15,6 +15,15 @@ const maxContests = 1 << 24
 // A contest holds where one score is greater than another. A tie fails.
 type contest struct{ winner, loser int }
 
+// ordered returns the contest with its lower-numbered score first, and the
+// relation of their difference to 0 where c holds.
+func (c contest) ordered() (contest, query.Relation) {
+	if c.winner > c.loser {
+		return contest{c.loser, c.winner}, query.Less
+	}
+	return c, query.Greater
+}
+
 // A rule is an expression's meaning. An atom is the And of its contests.
 type rule struct {
 	op   conspec.Op // Not, And or Or

@@ -120,9 +120,12 @@ const maxCoordinate = 1 << 18
 
 // MarshalJSON writes the point exactly.
 func (p Point) MarshalJSON() ([]byte, error) {
-	texts := make([]string, len(p))
+	texts, format := make([]string, len(p)), cells.FormatNumber
+	if len(p) > maxListedInputs {
+		format = (*big.Rat).RatString // for floats, half as long and several times as fast
+	}
 	for i, x := range p {
-		texts[i] = cells.FormatNumber(x)
+		texts[i] = format(x)
 	}
 	return json.Marshal(texts)
 }

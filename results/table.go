@@ -28,16 +28,21 @@ func GridLayout(grid *cells.Grid) Layout {
 	return Layout{names, grid.Box}
 }
 
+// maxListedInputs is the most inputs that TaskLayout gives columns. Hundreds
+// would make a table that no one can read, and take longer than the proofs.
+const maxListedInputs = 64
+
 // TaskLayout returns the layout of a problem whose inputs have no names of
 // their own. They are X_0, X_1 and so on, as in VNN-LIB.
-func TaskLayout(problem query.Problem) Layout {
-	var names []string
-	if problem.Len() > 0 {
-		for i := range problem.Task(0).Box {
-			names = append(names, "X_"+strconv.Itoa(i))
-		}
+func TaskLayout(problem query.Problem) (l Layout) {
+	if problem.Len() == 0 || len(problem.Task(0).Box) > maxListedInputs {
+		return l
 	}
-	return Layout{names, func(id cells.ID) cells.Box { return problem.Task(id).Box }}
+	for i := range problem.Task(0).Box {
+		l.Names = append(l.Names, "X_"+strconv.Itoa(i))
+	}
+	l.Box = func(id cells.ID) cells.Box { return problem.Task(id).Box }
+	return l
 }
 
 // Assignment writes a point exactly, as d=-1.5,theta=0.
