@@ -77,19 +77,20 @@ func (w *worker) tryRepair(n *region) {
 	r.repair(w.uses(sumOfInfeasibilities), func() bool { return w.tryPoint(n) || w.stopped() })
 }
 
-// touches reports whether the multipliers may refute a strict atom with a bound
-// of exactly 0, which only rationals can confirm, and no split would improve.
+// touches reports whether the bound is too near 0 for floats to tell, and no split
+// would move it. Several weak atoms are let pass: an equation's two halves always
+// touch, and the rationals would only find that it can hold.
 func (w *worker) touches() bool {
-	r := &w.relaxation
-	if !r.farkas.tied() {
+	f := &w.relaxation.farkas
+	slack := 0.0
+	for j := range f.pairs {
+		slack += max(-f.sum[f.column(j)], 0) * f.pairs[j].gap
+	}
+	if !f.tied() || slack > safety*f.err {
 		return false
 	}
-	for j := range r.pairs {
-		if r.duals[r.side(j, chord)] > feasibilityTolerance {
-			return false
-		}
-	}
-	return slices.ContainsFunc(r.farkas.combination().Atoms, func(a certificate.AtomWeight) bool {
+	atoms := f.combination().Atoms
+	return len(atoms) == 1 || slices.ContainsFunc(atoms, func(a certificate.AtomWeight) bool {
 		return w.condition[a.Atom].Relation.Strict()
 	})
 }

@@ -7,7 +7,7 @@ package reluplex
 // one pair tends to break another, so the objective is the sum of
 // infeasibilities: for every pair, the one of the two that is nearer to 0. It
 // is 0 exactly at a true point of the network. A pair that stays violated tries
-// its other phase next, and one that keeps failing is left to a split.
+// its other phase next, and once one keeps failing the region is left to a split.
 
 const (
 	maxFailures = 3  // of one pair

@@ -2,6 +2,7 @@ package reluplex
 
 import (
 	"math"
+	"slices"
 
 	"proofmap/internal/kernel"
 )
@@ -49,7 +50,7 @@ func (t *tightener) tighten(s *system, args forms, neurons []pair) {
 		signs[k], negated.errors[k] = -1, sums.errors[k]
 	}
 	kernel.ScaleRows(negated.Mat, sums.Mat, signs, zeros, sums.width)
-	for l := len(s.levels) - 1; l >= 0; l-- {
+	for l := range slices.Backward(s.levels) {
 		s.eliminate(sums, positive, &s.levels[l])
 	}
 	least := s.least(sums)

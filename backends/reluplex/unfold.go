@@ -68,7 +68,7 @@ func newLayout(q *query.Query) *layout {
 			l.atoms = append(l.atoms, query.PartID(id))
 		}
 	}
-	l.terms = fanIn + min(neurons, maxPairs) + len(l.atoms) + 16
+	l.terms = fanIn + 2*min(neurons, maxPairs) + len(l.atoms) + 16
 	return l
 }
 
@@ -121,6 +121,9 @@ func unfold(ctx context.Context, q *query.Query, inputs []bounds.Interval, free 
 }
 
 func (u *unfolding) compute(id nn.NodeID, n *nn.Node) error {
+	if n.Op == nn.ReLU || n.Op == nn.Max {
+		return u.rectify(id, n)
+	}
 	width := 1
 	if n.Op == nn.Input {
 		width = u.column(0)
@@ -137,8 +140,6 @@ func (u *unfolding) compute(id nn.NodeID, n *nn.Node) error {
 	case nn.Gather, nn.Concat, nn.Neg:
 		u.rearrange(out, n)
 		return nil
-	case nn.ReLU, nn.Max:
-		return u.rectify(id, n)
 	case nn.Input, nn.Const:
 		u.leaf(out, n)
 	case nn.Linear:
@@ -215,12 +216,18 @@ func (u *unfolding) linear(out forms, n *nn.Node) {
 
 // rectify computes relu(a), or max(a, b) as a + relu(b − a).
 func (u *unfolding) rectify(id nn.NodeID, n *nn.Node) error {
-	first, args := u.values[n.Args[0]], newForms(n.Size, u.width())
-	if n.Op == nn.Max {
-		add(args, -1, first)
+	if n.Size*u.width() > maxCoefficients {
+		return errTooLarge
 	}
-	add(args, 1, u.values[n.Args[len(n.Args)-1]])
-	u.charge(args)
+	first := u.values[n.Args[0]]
+	args := first
+	if n.Op == nn.Max || first.width < u.width() {
+		args = newForms(n.Size, u.width())
+		if add(args, 1, u.values[n.Args[len(n.Args)-1]]); n.Op == nn.Max {
+			add(args, -1, first)
+		}
+		u.charge(args)
+	}
 	neurons := make([]pair, n.Size)
 	for i := range neurons {
 		neurons[i] = pair{neuron: nn.Element{Node: id, Index: int32(i)}, lo: math.Inf(-1), hi: math.Inf(1)}
@@ -229,6 +236,8 @@ func (u *unfolding) rectify(id nn.NodeID, n *nn.Node) error {
 	open := countOpen(args, neurons)
 	if len(u.pairs)+open > maxPairs {
 		return errTooManyPairs
+	} else if n.Size*(u.width()+open) > maxCoefficients {
+		return errTooLarge
 	}
 	out := newForms(n.Size, u.width()+open)
 	u.admit(out, args, neurons)
