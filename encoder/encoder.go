@@ -9,6 +9,7 @@
 package encoder
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -50,25 +51,28 @@ func InputName(input int) string { return "x" + strconv.Itoa(input) }
 
 // Check returns why a query can't be written, plain or assisted, in a dialect.
 func Check(q *query.Query, dialect Dialect, assisted bool) error {
-	s := surveyOf(q)
-	if s.err == nil && dialect == Z3 && !assisted && s.transcendental != nil {
-		return fmt.Errorf("the z3 dialect has no %v (%s); use --encoding assisted", s.transcendental.Op, describe(s.transcendental))
+	switch s := surveyOf(q); {
+	case s.err != nil:
+		return s.err
+	case dialect == Z3 && !assisted && s.transcendental != nil:
+		return fmt.Errorf("the z3 dialect can't write the %s; use --encoding assisted", describe(s.transcendental))
+	case dialect == DReal && assisted && s.weights > maxFusedWeights:
+		return fmt.Errorf("%d weights are past the limit of %d that can be fused for dReal", s.weights, maxFusedWeights)
 	}
-	return s.err
+	return nil
 }
 
 // Encode writes the commands that decide a task and print the inputs of a
 // model. Facts is nil for the plain encoding.
-func Encode(out *smtlib.Printer, task query.Task, dialect Dialect, facts *Facts) error {
+func Encode(ctx context.Context, out *smtlib.Printer, task query.Task, dialect Dialect, facts *Facts) error {
 	if err := Check(task.Query, dialect, facts != nil); err != nil {
 		return err
 	}
-	e := newEncoding(newScript(out, dialect), task.Query, facts)
+	e := newEncoding(newScript(ctx, out, dialect), task.Query, facts)
 	out.Print(smtlib.Call("set-option", smtlib.Symbol(":produce-models"), smtlib.Symbol("true")))
 	out.Print(smtlib.Call("set-logic", smtlib.Symbol(e.logic())))
-	if e.lowerGraph(task.Box); e.failure() == nil {
-		e.assertViolation(task.Query.Violation)
-	}
+	e.lowerGraph(task.Box)
+	e.assertViolation(task.Query.Violation)
 	if e.failure() != nil {
 		return e.failure()
 	}

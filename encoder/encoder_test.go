@@ -36,7 +36,7 @@ func below(g *nn.Graph, y nn.NodeID) query.Task {
 func encode(t testing.TB, task query.Task, dialect Dialect, facts *Facts) string {
 	t.Helper()
 	var script bytes.Buffer
-	if err := Encode(smtlib.NewPrinter(&script), task, dialect, facts); err != nil {
+	if err := Encode(t.Context(), smtlib.NewPrinter(&script), task, dialect, facts); err != nil {
 		t.Fatal(err)
 	}
 	return script.String()

@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"context"
 	"io"
 
 	"proofmap/query"
@@ -13,15 +14,19 @@ import (
 // It bounds each atom by one backward pass over the script's own definitions,
 // with a line in place of each unstable ReLU, so a solver can only do better. It
 // rounds freely: it guides the splitting of boxes, and never gives a verdict.
-func Forecast(task query.Task, facts *Facts) query.Truth {
-	e := newEncoding(newScript(smtlib.NewPrinter(io.Discard), DReal), task.Query, facts)
-	if e.survey.err != nil {
+func Forecast(ctx context.Context, task query.Task, facts *Facts) query.Truth {
+	if Check(task.Query, DReal, true) != nil {
 		return query.Open
 	}
+	// Fusing keeps the definitions that a backward pass needs.
+	e := newEncoding(newScript(ctx, smtlib.NewPrinter(io.Discard), DReal), task.Query, facts)
 	e.sketch = true
 	e.lowerGraph(task.Box)
 	truths := make([]query.Truth, len(task.Query.Violation))
 	for id, part := range task.Query.Violation {
+		if e.failure() != nil {
+			return query.Open
+		}
 		if part.Kind != query.Atom || len(e.doubts[part.Value.Node]) > 0 {
 			continue
 		}

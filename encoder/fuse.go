@@ -10,6 +10,10 @@ import (
 	"strconv"
 )
 
+// maxFusedWeights keeps the pending definitions within about 250 MB. A
+// convolution's weights count once for each place that uses them.
+const maxFusedWeights = 1 << 23
+
 func (f factor) enclosed() Range {
 	if f.exact != nil {
 		return widened(f.float, f.float)

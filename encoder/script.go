@@ -2,6 +2,7 @@ package encoder
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"math/big"
@@ -17,6 +18,7 @@ import (
 // name only when it must, holds each variable once and one constant, and is
 // compared only with zero or with a variable that it doesn't hold.
 type script struct {
+	ctx       context.Context
 	out       *smtlib.Printer
 	dialect   Dialect
 	constants map[string]smtlib.Term
@@ -26,8 +28,8 @@ type script struct {
 	err       error
 }
 
-func newScript(out *smtlib.Printer, dialect Dialect) *script {
-	return &script{out: out, dialect: dialect, constants: map[string]smtlib.Term{}}
+func newScript(ctx context.Context, out *smtlib.Printer, dialect Dialect) *script {
+	return &script{ctx: ctx, out: out, dialect: dialect, constants: map[string]smtlib.Term{}}
 }
 
 var (
@@ -35,7 +37,7 @@ var (
 	zeroTerm = smtlib.Float(0)
 )
 
-func (s *script) failure() error { return cmp.Or(s.err, s.out.Err()) }
+func (s *script) failure() error { return cmp.Or(s.err, s.out.Err(), s.ctx.Err()) }
 
 func (s *script) assert(formula smtlib.Term) { s.out.Print(smtlib.Call("assert", formula)) }
 

@@ -17,6 +17,7 @@ type survey struct {
 	irrational     bool     // some varying element has an irrational factor
 	transcendental *nn.Node // a varying Sigmoid, Tanh or Exp
 	operands       []nn.NodeID
+	weights        int // that the needed elements read
 	neurons        int
 	err            error
 }
@@ -69,6 +70,7 @@ func newSurvey(q *query.Query) *survey {
 		s.eachNeeded(nn.NodeID(id), func(el nn.Element) {
 			for _, r := range lister.list(el) {
 				s.need(r.Element)
+				s.weights++
 			}
 		})
 	}

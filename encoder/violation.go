@@ -57,6 +57,9 @@ func (e *encoding) assertViolation(c query.Condition) {
 	}
 	formulas, depths := make([]smtlib.Term, len(c)), make([]int, len(c))
 	for id, part := range c {
+		if e.failure() != nil {
+			return
+		}
 		var operands []smtlib.Term
 		if part.Kind == query.Atom {
 			operands = append(symbols(e.doubts[part.Value.Node]), e.compare(part.Relation.String(), e.text(part.Value)))

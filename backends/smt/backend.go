@@ -89,7 +89,7 @@ func (b *Backend) eachDelta(encoding Encoding, attempt func(delta float64) query
 }
 
 func (b *Backend) ask(ctx context.Context, question Question, delta float64) (query.Answer, Reply) {
-	reply, err := b.Solver.run(ctx, question.script, delta)
+	reply, err := b.Solver.run(ctx, question, delta)
 	switch {
 	case ctx.Err() != nil:
 		return backends.Stopped(ctx), reply

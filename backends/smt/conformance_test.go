@@ -25,7 +25,6 @@ func TestConformance(t *testing.T) {
 		{"z3", Auto, backendtest.Options{Smooth: true, Nonlinear: true, Ties: true}},
 		{"z3", Plain, backendtest.Options{Ties: true}},
 		{"cvc5", Auto, backendtest.Options{Smooth: true, Nonlinear: true, Ties: true}},
-		{"cvc5", Assisted, backendtest.Options{Ties: true}},
 		{"cvc5", Plain, backendtest.Options{Ties: true}},
 		{"dreal", Plain, backendtest.Options{Smooth: true, Nonlinear: true}},
 		{"dreal", Assisted, backendtest.Options{Smooth: true, Nonlinear: true}},

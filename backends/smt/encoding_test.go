@@ -66,6 +66,7 @@ func TestScriptsAdmitTheTrueValues(t *testing.T) {
 func TestIrrationalAndUndefinedValues(t *testing.T) {
 	for _, name := range []string{"z3", "dreal"} {
 		t.Run(name, func(t *testing.T) {
+			backend := find(t, name, Auto)
 			for claim, want := range map[string]query.Verdict{
 				"prove: relu(x)/sqrt(2) - y*sqrt(3) < 2.5":            query.Proved,
 				"prove: relu(x)/sqrt(2) - y*sqrt(3) < 2.4":            query.Violated,
@@ -77,12 +78,12 @@ func TestIrrationalAndUndefinedValues(t *testing.T) {
 				"assume: x > 0.25\nprove: sqrt(x) < 1.1":              query.Proved,
 				"prove: 1e300*exp(x - 730) > 1e-16":                   query.Violated,
 			} {
-				for _, encoding := range []Encoding{Plain, Assisted} {
-					if name == "z3" && encoding == Plain && strings.Contains(claim, "exp(x") {
+				for _, backend.Encoding = range []Encoding{Plain, Assisted} {
+					if name == "z3" && backend.Encoding == Plain && strings.Contains(claim, "exp(x") {
 						continue
 					}
-					if answer := find(t, name, encoding).Decide(t.Context(), taskOf(t, claim)); answer.Verdict != want {
-						t.Errorf("%s, %v: %v (%s), want %v", claim, encoding, answer.Verdict, answer.Reason, want)
+					if answer := backend.Decide(t.Context(), taskOf(t, claim)); answer.Verdict != want {
+						t.Errorf("%s, %v: %v (%s), want %v", claim, backend.Encoding, answer.Verdict, answer.Reason, want)
 					}
 				}
 			}

@@ -2,6 +2,7 @@ package smt
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/big"
 	"slices"
@@ -98,7 +99,7 @@ const maxTrialSplits = 16
 
 // halve splits a box across the input that leaves the least slack. It returns
 // nil for a point.
-func (g *gauge) halve(box, whole cells.Box) []cells.Box {
+func (g *gauge) halve(ctx context.Context, box, whole cells.Box) []cells.Box {
 	var inputs []int
 	shares := make([]float64, len(box))
 	for i, side := range box {
@@ -114,6 +115,9 @@ func (g *gauge) halve(box, whole cells.Box) []cells.Box {
 		below, above := box.Split(input, box[input].Middle())
 		if slack := g.slack(below) + g.slack(above); best == nil || slack < least {
 			best, least = []cells.Box{below, above}, slack
+		}
+		if ctx.Err() != nil {
+			break
 		}
 	}
 	return best

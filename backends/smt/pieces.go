@@ -33,11 +33,11 @@ func (f Format) Pieces(ctx context.Context, task query.Task) []cells.Box {
 	for ; len(open) > 0 && len(done)+len(open) < limit && ctx.Err() == nil; open = open[1:] {
 		part := within(task, open[0])
 		var halves []cells.Box
-		if encoder.Forecast(part, g.facts(part.Box)) != query.False {
+		if encoder.Forecast(ctx, part, g.facts(part.Box)) != query.False {
 			if witness, found := backends.Witness(part, part.Box.Centre().Floats()); found {
 				return []cells.Box{g.isolate(ctx, task, witness), task.Box}
 			}
-			halves = g.halve(part.Box, task.Box)
+			halves = g.halve(ctx, part.Box, task.Box)
 		}
 		if open = append(open, halves...); halves == nil {
 			done = append(done, part.Box)
@@ -58,7 +58,7 @@ func (g *gauge) isolate(ctx context.Context, task query.Task, witness cells.Poin
 		for i, side := range task.Box {
 			task.Box[i] = cells.Interval{Lo: toward(side.Lo, witness[i]), Hi: toward(side.Hi, witness[i])}
 		}
-		if ctx.Err() != nil || encoder.Forecast(task, g.facts(task.Box)) == query.True {
+		if ctx.Err() != nil || encoder.Forecast(ctx, task, g.facts(task.Box)) == query.True {
 			break
 		}
 	}

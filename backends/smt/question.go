@@ -1,6 +1,7 @@
 package smt
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -89,12 +90,7 @@ func (q Question) encoding() Encoding {
 func (q Question) Write(w io.Writer, title string) error {
 	out := smtlib.NewPrinter(w)
 	out.Comment(title + "\n\n" + q.header())
-	return encoder.Encode(out, q.Task, q.Dialect, q.Facts)
-}
-
-// script writes the commands alone.
-func (q Question) script(w io.Writer) error {
-	return encoder.Encode(smtlib.NewPrinter(w), q.Task, q.Dialect, q.Facts)
+	return encoder.Encode(context.Background(), out, q.Task, q.Dialect, q.Facts)
 }
 
 func (q Question) header() string {

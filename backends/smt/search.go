@@ -54,10 +54,10 @@ func (s *search) run(ctx context.Context, delta float64) query.Answer {
 		p := s.open[last]
 		question := s.format.Question(within(s.task, p.box))
 		splits := s.format.splits(s.task.Query) && p.depth < maxDepth
-		expected := !splits || encoder.Forecast(question.Task, question.Facts) != query.Open
+		expected := !splits || encoder.Forecast(ctx, question.Task, question.Facts) != query.Open
 		var halves []cells.Box
 		if !expected && p.depth%askEvery != askEvery-1 {
-			halves = gaugeOf(s.task.Query).halve(p.box, s.task.Box)
+			halves = gaugeOf(s.task.Query).halve(ctx, p.box, s.task.Box)
 		}
 		if halves == nil {
 			answer, reply := s.backend.ask(ctx, question, delta)
@@ -65,7 +65,7 @@ func (s *search) run(ctx context.Context, delta float64) query.Answer {
 				p.surprises++
 			}
 			if splits && Spurious(answer) && p.surprises <= maxSurprises {
-				halves = gaugeOf(s.task.Query).halve(p.box, s.task.Box)
+				halves = gaugeOf(s.task.Query).halve(ctx, p.box, s.task.Box)
 			}
 			if halves == nil && answer.Verdict != query.Proved {
 				return answer

@@ -15,6 +15,7 @@ import (
 
 	"proofmap/backends/process"
 	"proofmap/encoder"
+	"proofmap/smtlib"
 )
 
 // Placeholders in a solver's command.
@@ -111,8 +112,9 @@ func Locate(command []string) ([]string, error) {
 
 func holdsFile(word string) bool { return strings.Contains(word, FilePlaceholder) }
 
-// run gives the solver a script. The error is ctx's, or says why it couldn't run.
-func (s Solver) run(ctx context.Context, script func(io.Writer) error, delta float64) (Reply, error) {
+// run puts a question to the solver. The error is ctx's, or says why it couldn't run.
+func (s Solver) run(ctx context.Context, q Question, delta float64) (Reply, error) {
+	script := func(w io.Writer) error { return encoder.Encode(ctx, smtlib.NewPrinter(w), q.Task, q.Dialect, q.Facts) }
 	c, path := process.Command{Input: script, Memory: s.Memory}, ""
 	if slices.ContainsFunc(s.Command, holdsFile) {
 		file, err := os.CreateTemp("", "proofmap-*.smt2")
@@ -121,8 +123,6 @@ func (s Solver) run(ctx context.Context, script func(io.Writer) error, delta flo
 		}
 		c.Input, path = nil, file.Name()
 		defer os.Remove(path)
-		// Closing the file ends the writing of a long script.
-		defer context.AfterFunc(ctx, func() { file.Close() })()
 		if err := errors.Join(script(file), file.Close()); err != nil {
 			return Reply{}, err
 		}

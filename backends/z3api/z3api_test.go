@@ -10,7 +10,12 @@ import (
 	"testing"
 
 	"proofmap/backends/backendtest"
+	"proofmap/backends/interval"
 	"proofmap/backends/smt"
+	"proofmap/cells"
+	"proofmap/inputs"
+	"proofmap/query"
+	"proofmap/spec"
 )
 
 const serveArgument = "serve"
@@ -24,12 +29,30 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func TestConformance(t *testing.T) {
+func open(t *testing.T) *smt.Backend {
 	solver, err := Find(serveArgument)
 	if err != nil {
 		t.Fatal(err)
 	}
-	backendtest.Run(t, &smt.Backend{Solver: solver}, backendtest.Options{Smooth: true, Nonlinear: true, Ties: true})
+	return &smt.Backend{Solver: solver}
+}
+
+func TestConformance(t *testing.T) {
+	backendtest.Run(t, open(t), backendtest.Options{Smooth: true, Nonlinear: true, Ties: true})
+}
+
+func TestTheReLUExampleAgreesWithTheNativeBackEnd(t *testing.T) {
+	s, err := spec.Load(inputs.Open("../../examples/relu"), "spec.yaml", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	backend, native := open(t), interval.New(nil)
+	for id := range cells.ID(s.Len()) {
+		got, want := backend.Decide(t.Context(), s.Task(id)), native.Decide(t.Context(), s.Task(id))
+		if got.Verdict != want.Verdict || got.Verdict == query.Unknown {
+			t.Errorf("cell %d: %v (%s), want %v", id, got.Verdict, got.Reason, want.Verdict)
+		}
+	}
 }
 
 func TestAnIrrationalModelIsApproximated(t *testing.T) {
