@@ -82,6 +82,7 @@ func (c *climber) climb(ctx context.Context, steps int, firstStep func(lane int)
 	for step := 0; ctx.Err() == nil; step++ {
 		c.evaluator.Forward()
 		var distances [climbers]float64
+		before := nearest
 		for lane := range distances {
 			if distances[lane] = c.distance(lane); distances[lane] < nearest {
 				nearest = distances[lane]
@@ -90,9 +91,11 @@ func (c *climber) climb(ctx context.Context, steps int, firstStep func(lane int)
 				}
 			}
 		}
-		// In most cells the samples lie much closer to each other than to a violation.
+		// In most cells the samples lie closer to each other than to a violation,
+		// or a step brings them little nearer.
 		spread := slices.Max(distances[:]) - nearest
-		if step == steps || (spread > 0 && nearest > spread) || (nearest < 0 && step >= polishSteps) {
+		hopeless := (spread > 0 && nearest > spread) || nearest > 4*(before-nearest)
+		if step == steps || hopeless || (nearest < 0 && step >= polishSteps) {
 			break
 		}
 		c.move(func(lane int) float64 { return scale * firstStep(lane) })

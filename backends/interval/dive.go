@@ -31,7 +31,6 @@ type worker struct {
 	examiner
 }
 
-
 type frame struct {
 	form   bounds.Form
 	truths []query.Truth
