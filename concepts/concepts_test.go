@@ -110,6 +110,21 @@ func TestMeaning(t *testing.T) {
 	}
 }
 
+func TestTautologies(t *testing.T) {
+	for expression, want := range map[string]bool{
+		"predict(cat) v ~predict(cat)":                      true,
+		"predict(cat) ^ hasCon(ears) => hasCon(ears)":       true,
+		"predict(cat) v predict(dog)":                       false,
+		"predict(cat) v hasCon(ears) => hasCon(ears)":       false,
+		"~(predict(dog) ^ hasCon(ears) ^ >(cat,tail,both))": false,
+	} {
+		p := mustLoad(t, Sources{Spec: moduleOf(expression), Images: planeImages, Text: planeText, Gamma: 2})
+		if p.claims[0].rule.isTautology() != want || (want && decide(t, p, 0) != query.Proved) {
+			t.Errorf("is %s a tautology? %t", expression, want)
+		}
+	}
+}
+
 func TestATieFailsAndAHairHolds(t *testing.T) {
 	for gamma, want := range map[float64]query.Verdict{1: query.Violated, 1 - 0x1p-51: query.Proved} {
 		if got := decide(t, mustLoad(t, Sources{Spec: moduleOf("predict(cat)"), Images: planeImages, Text: planeText, Gamma: gamma}), 0); got != want {

@@ -140,6 +140,9 @@ func (p *Problem) neededNames() (names, classes []string) {
 // query returns the query of a rule. Its graph holds only the scores that the
 // rule compares, which keeps an exported file small.
 func (p *Problem) query(r *rule, domain cells.Box) *query.Query {
+	if r.isTautology() {
+		r = &rule{op: conspec.And}
+	}
 	var scores []int
 	r.contests(func(c contest) { scores = append(scores, c.winner, c.loser) })
 	slices.Sort(scores)

@@ -25,9 +25,6 @@ const (
 	CounterexamplesFile = "counterexamples/embeddings.npz"
 )
 
-// Layout is that of the run's cells.csv.
-func (p *Problem) Layout() results.Layout { return results.TaskLayout(p) }
-
 // Write puts the tables, the counterexamples, the picture and the page in dir.
 func (f *Findings) Write(dir string) error {
 	picture := f.problem.confusion().draw(f.Gamma)

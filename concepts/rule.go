@@ -45,15 +45,46 @@ func (r *rule) isConjunction() bool {
 	return r.op == conspec.And && !slices.ContainsFunc(r.args, func(arg *rule) bool { return !arg.isConjunction() })
 }
 
-func (r *rule) holds(scores []float64) bool {
-	switch r.op {
-	case conspec.Not:
-		return !r.args[0].holds(scores)
-	case conspec.Or:
-		return slices.ContainsFunc(r.args, func(arg *rule) bool { return arg.holds(scores) })
+// truth evaluates the rule, given the truth of its atoms.
+func (r *rule) truth(atom func(*rule) bool) bool {
+	switch {
+	case r.args == nil:
+		return atom(r)
+	case r.op == conspec.Not:
+		return !r.args[0].truth(atom)
+	case r.op == conspec.Or:
+		return slices.ContainsFunc(r.args, func(arg *rule) bool { return arg.truth(atom) })
 	}
-	return !slices.ContainsFunc(r.own, func(c contest) bool { return !(scores[c.winner] > scores[c.loser]) }) &&
-		!slices.ContainsFunc(r.args, func(arg *rule) bool { return !arg.holds(scores) })
+	return !slices.ContainsFunc(r.args, func(arg *rule) bool { return !arg.truth(atom) })
+}
+
+func (r *rule) holds(scores []float64) bool {
+	return r.truth(func(atom *rule) bool {
+		return !slices.ContainsFunc(atom.own, func(c contest) bool { return !(scores[c.winner] > scores[c.loser]) })
+	})
+}
+
+// maxTabledAtoms limits a truth table.
+const maxTabledAtoms = 10
+
+// isTautology reports whether a truth table shows that the rule holds whatever
+// its atoms do, as p v ~p does. A back end would meet an exact tie in each case.
+func (r *rule) isTautology() bool {
+	// A table's row gives the atoms their values in the order that they are asked for.
+	for row := range 1 << maxTabledAtoms {
+		var asked []*rule
+		holds := r.truth(func(atom *rule) bool {
+			i := slices.Index(asked, atom)
+			if i < 0 && len(asked) <= maxTabledAtoms {
+				i, asked = len(asked), append(asked, atom)
+			}
+			return i >= 0 && row>>i&1 == 1
+		})
+		if !holds || len(asked) > maxTabledAtoms {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *rule) formula(atom func(contest) *query.Formula) *query.Formula {
@@ -76,9 +107,10 @@ func (r *rule) formula(atom func(contest) *query.Formula) *query.Formula {
 // A lowering turns the expressions of one module into rules.
 type lowering struct {
 	*Problem
-	classes    []int // the scores that predict compares
-	irrelevant []int // those of the concepts that no hasCon of the module names
-	count      int   // of the contests so far, in all modules
+	classes    []int            // the scores that predict compares
+	irrelevant []int            // those of the concepts that no hasCon of the module names
+	atoms      map[string]*rule // of the module, so that equal ones are one
+	count      int              // of the contests so far, in all modules
 }
 
 func (p *Problem) lowerModules(regions map[string]*region) error {
@@ -94,6 +126,7 @@ func (p *Problem) lowerModules(regions map[string]*region) error {
 	}
 	for m, module := range p.spec.Modules {
 		l.findIrrelevant(module)
+		l.atoms = map[string]*rule{}
 		for i := range module.Claims {
 			c := &module.Claims[i]
 			if p.claims = append(p.claims, claim{c, m, regions[module.Class], l.rule(c.Expr)}); l.count > maxContests {
@@ -146,10 +179,15 @@ func (l *lowering) rule(e *conspec.Expr) *rule {
 
 func (l *lowering) beats(winner int, rivals []int) *rule {
 	r := &rule{op: conspec.And}
-	if l.count += len(rivals); l.count <= maxContests {
+	if l.count += len(rivals); l.count > maxContests {
+		return r
+	}
+	name := fmt.Sprint(winner, rivals)
+	if l.atoms[name] == nil {
 		for _, rival := range rivals {
 			r.own = append(r.own, contest{winner, rival})
 		}
+		l.atoms[name] = r
 	}
-	return r
+	return l.atoms[name]
 }
