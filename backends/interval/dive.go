@@ -15,7 +15,7 @@ const (
 	maxDepth = 220
 	// A box that can't be decided usually lies on a whole surface of them. So
 	// the search drops its neighbours too, up to the boxes of this depth.
-	regionDepth = 8
+	regionDepth = 5
 )
 
 // A worker runs jobs. It keeps a frame for each level of its dive.
@@ -85,7 +85,7 @@ func (w *worker) dive(parent *bounds.Form, truths []query.Truth, level int, prio
 	for _, side := range [2]int{worse, 1 - worse} {
 		j.box[step.Input] = [2]bounds.Interval{{Lo: whole.Lo, Hi: step.At}, {Lo: step.At, Hi: whole.Hi}}[side]
 		var child nodeID
-		if reason != "" && j.depth+level >= regionDepth {
+		if reason == tooManyInputs || (reason != "" && j.depth+level >= regionDepth) {
 			child = w.leave(nil, level+1, priority, reason)
 		} else {
 			child, reason = w.dive(&f.form, f.truths, level+1, priority)
@@ -165,6 +165,10 @@ func (w *worker) refuteExactly(f *frame) bool {
 // seconds, not hours.
 const maxExactWeights = 1 << 20
 
+// tooManyInputs holds for all of a job's boxes alike, so it ends the job, and a
+// chain moves on without waiting for the time limit.
+const tooManyInputs = "splitting the inputs doesn't tighten the bounds enough"
+
 func (w *worker) whyStuck() string {
 	switch {
 	case math.IsNaN(w.worst.Lower):
@@ -172,7 +176,7 @@ func (w *worker) whyStuck() string {
 	case w.worst.Slack+w.worst.Swing <= 16*w.worst.Error || w.deadlock > 0:
 		return "the property is within rounding error of failing"
 	}
-	return "splitting the inputs doesn't tighten the bounds enough"
+	return tooManyInputs
 }
 
 // swingShare lets an input that moves the bound, but causes no slack, be cut at last.

@@ -90,7 +90,7 @@ func (w *worker) findWhatMatters(truths []query.Truth) {
 }
 
 // maxMixed is how many of a clause's atoms get a backward pass each.
-const maxMixed = 8
+const maxMixed = 24
 
 // bound returns the best bound that it finds for a sum of a clause's atoms. The
 // sum is left in w.sum, and its pass in the bounder.
