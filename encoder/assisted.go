@@ -8,6 +8,7 @@ package encoder
 import (
 	"math"
 	"math/big"
+	"slices"
 
 	"proofmap/nn"
 	"proofmap/smtlib"
@@ -42,6 +43,11 @@ func lookUp(ranges map[nn.Element]Range, el nn.Element) Range {
 // chord above it, which spares the solver many case splits.
 func (e *encoding) assistedMaximum(el nn.Element, a, b *sum) term {
 	argument, r := newSum().plus(plusOne, b).plus(minusOne, a), e.facts.neuron(el)
+	// A range says nothing of a point where the argument is undefined, and the
+	// chord must not rule that point out.
+	if slices.ContainsFunc(e.graph.Nodes[el.Node].Args, func(arg nn.NodeID) bool { return len(e.doubts[arg]) > 0 }) {
+		r = unbounded
+	}
 	if imposed, ok := e.facts.Imposed[el]; ok {
 		e.assertWithin(argument, imposed)
 		r = Range{max(r.Lo, imposed.Lo), min(r.Hi, imposed.Hi)}

@@ -3,6 +3,7 @@ package encoder
 import (
 	"context"
 	"io"
+	"slices"
 
 	"proofmap/query"
 	"proofmap/smtlib"
@@ -53,8 +54,8 @@ func (s *script) highest(scale float64, value *sum) float64 {
 		}
 	}
 	spread(scale, value)
-	for i := len(weights) - 1; i >= 0; i-- {
-		switch v, weight := s.symbols[i], weights[i]; {
+	for i, v := range slices.Backward(s.symbols) {
+		switch weight := weights[i]; {
 		case weight == 0:
 		case v.pending != nil:
 			spread(weight, v.pending)

@@ -7,6 +7,7 @@ package encoder
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -36,8 +37,8 @@ func (s *script) fused(value *sum) *sum {
 	}
 	spread(Range{1, 1}, value)
 	total := newSum()
-	for i := len(weights) - 1; i >= 0; i-- {
-		switch v, weight := s.symbols[i], weights[i]; {
+	for i, v := range slices.Backward(s.symbols) {
+		switch weight := weights[i]; {
 		case weight == Range{}:
 		case v.pending != nil:
 			spread(weight, v.pending)

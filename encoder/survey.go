@@ -66,7 +66,7 @@ func newSurvey(q *query.Query) *survey {
 		}
 	}
 	lister := readLister{graph: q.Graph}
-	for id := len(s.elements) - 1; id >= 0; id-- {
+	for id := range slices.Backward(s.elements) {
 		s.eachNeeded(nn.NodeID(id), func(el nn.Element) {
 			for _, r := range lister.list(el) {
 				s.need(r.Element)

@@ -147,7 +147,7 @@ func (r *Reader) skipBlanks() (byte, error) {
 	for comment := false; ; {
 		c, err := r.peek()
 		comment = c == ';' || (comment && c != '\n' && c != '\r')
-		if err != nil || !(comment || blank(c)) {
+		if err != nil || (!comment && !blank(c)) {
 			return c, err
 		}
 		r.advance(c)

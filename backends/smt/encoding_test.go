@@ -102,6 +102,15 @@ func TestImposedPhasesNarrowTheTask(t *testing.T) {
 	}
 }
 
+func TestRangesDoNotHideUndefinedPoints(t *testing.T) {
+	task := taskOf(t, "assume: x < -0.9\nprove: relu(sqrt(x) - 0.5) < 5")
+	question, neurons := Format{encoder.Z3, Assisted}.Question(task), gaugeOf(task.Query).neurons
+	question.Facts.Neurons[neurons[1]] = encoder.Range{Lo: -0.5, Hi: 0.5} // true wherever the root is defined
+	if answer := find(t, "z3", Auto).Ask(t.Context(), question); !Spurious(answer) {
+		t.Errorf("got %v (%s)", answer.Verdict, answer.Reason)
+	}
+}
+
 func TestPiecesDecideATaskOffline(t *testing.T) {
 	backend, format := find(t, "z3", Auto), Format{Dialect: encoder.Z3}
 	tasks := map[query.Verdict][]query.Task{

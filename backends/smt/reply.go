@@ -106,7 +106,7 @@ func replyOf(result process.Result) Reply {
 	switch failure := result.Failure(); {
 	case failure != "" && len(result.Stderr) == 0 && len(result.Stdout) > 0 && reply.Status == Failed:
 		return reply
-	case failure != "" && !(reply.noModel && result.State.Exited()):
+	case failure != "" && (!reply.noModel || !result.State.Exited()):
 		return failed("the solver failed: " + failure)
 	case replyPatterns().complaint.Match(result.Stderr) || (len(result.Stdout) == 0 && len(result.Stderr) > 0):
 		return failed("the solver printed an error: " + process.Excerpt(result.Stderr))
@@ -162,7 +162,7 @@ func (r Reply) Answer(task query.Task) query.Answer {
 		return query.Undecided(r.Reason)
 	case r.Status == Unsat:
 		return query.Answer{Verdict: query.Proved}
-	case len(r.Model) == 0 && len(task.Box) > 0:
+	case r.Status == Sat && len(r.Model) == 0 && len(task.Box) > 0:
 		return query.Undecided("the solver answered sat, but printed no model")
 	}
 	point := r.point(task.Box)

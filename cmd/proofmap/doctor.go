@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"text/tabwriter"
 	"time"
@@ -59,7 +61,7 @@ func newDoctorCommand() *cobra.Command {
 func diagnose(ctx context.Context, catalogue backendCatalogue, name string) diagnosis {
 	backend, err := catalogue.open(name, nil)
 	if err != nil {
-		return diagnosis{Name: name, Status: "missing", Problem: err.Error()}
+		return diagnosis{Name: name, Status: "missing", Problem: cmp.Or(errors.Unwrap(err), err).Error()}
 	}
 	d := diagnosis{Name: name, Status: "ok", Version: "built in"}
 	if tool, ok := backend.(interface{ Version() string }); ok {
