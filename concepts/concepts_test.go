@@ -216,15 +216,23 @@ func TestTables(t *testing.T) {
 	want := &Embeddings{Path: "e", Size: 2, Values: []float64{0.5, -1, 2, 3}, Labels: []string{"cat", "sea lion"}}
 	for _, text := range []string{
 		"label,a,b\ncat,0.5,-1\nsea lion,2,3",
+		"e10,e9,remark,label\n-1,0.5,checked,cat\n3,2,,sea lion",
 		"cat,.5,-1e0\n\nsea lion,2,3\n",
 		"0.5\t-1\tcat\n2\t3\tsea lion\n",
 		"\ufeffMy embeddings\r\n0;1;Class\r\n0,5;-1;cat\r\n2;3;sea lion\r\n",
 		",0,1,label\n0,0.5,-1,cat\n1,2,3,\"sea lion\"\n",
 	} {
 		got, err := ReadEmbeddings("e", []byte(text))
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Embeddings{})); err != nil || diff != "" {
 			t.Errorf("%q: %v (-want +got):\n%s", text, err, diff)
 		}
+	}
+}
+
+func TestSlipsAreWarnedOf(t *testing.T) {
+	p := mustLoad(t, Sources{Spec: moduleOf(">(dog,ears,tail)"), Images: planeImages, Text: planeText + "ears.,1,1"})
+	if got := p.Warnings(); len(got) != 2 || !strings.Contains(got[0], `labelled "ears."`) || !strings.Contains(got[1], ":3: the atom names the class dog") {
+		t.Errorf("the warnings are %q", got)
 	}
 }
 
@@ -233,7 +241,7 @@ func TestErrors(t *testing.T) {
 		Sources
 		want string
 	}{
-		{Sources{Text: "cat,1,0\nears,1,1", Images: "dog,1,1"}, "text has no embedding for dog, tail, both (its labels are cat, ears)\nimages has no embedding for cat"},
+		{Sources{Text: "cat,1,0\nears,1,1", Images: "dog,1,1"}, "text has no embedding for dog, tail, both (its labels are \"cat\", \"ears\")\nimages has no embedding for cat"},
 		{Sources{Text: planeText + "ears,-2,0"}, "the embedding of ears is zero"},
 		{Sources{Text: "cat,1,0,0"}, "concepts align"},
 		{Sources{Images: "1,2\n3,4"}, "images has no labels"},
@@ -241,6 +249,7 @@ func TestErrors(t *testing.T) {
 		{Sources{Images: "cat,1,2\ncat,1,2,3"}, "images:2: 4 fields"},
 		{Sources{Images: archive(t, &Embeddings{Size: 2, Values: []float64{1, math.NaN()}, Labels: []string{"cat"}})}, "row 0 (from 0) holds NaN"},
 		{Sources{Map: archive(t, &Embeddings{Size: 1, Values: []float64{1}, Labels: []string{"cat"}})}, "not a map"},
+		{Sources{Text: "label,y,x\n" + planeText}, "the same columns in different orders"},
 		{Sources{Spec: declarations}, "nothing to verify"},
 		{Sources{Gamma: math.NaN()}, "give a number from 0"},
 		{Sources{Gamma: -1}, "give a number from 0"},

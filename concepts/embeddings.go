@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"proofmap/data"
-	"proofmap/nn"
 )
 
 // maxMagnitude limits an embedding's elements, so that no square or sum overflows.
@@ -22,6 +20,8 @@ type Embeddings struct {
 	Values []float64
 	Labels []string // nil if the file has none
 	Files  []string // where each image came from, or nil
+
+	columns []string // the names of the elements, if a header gives them
 }
 
 // Len returns the number of rows.
@@ -101,86 +101,4 @@ func (e *Embeddings) readArchive(content []byte) error {
 		}
 	}
 	return nil
-}
-
-func (e *Embeddings) readTable(content []byte) error {
-	table, err := data.ReadTable(e.Path, content)
-	if err != nil {
-		return err
-	}
-	label, file, numbers := chooseColumns(table)
-	if err := (nn.Shape{len(table.Rows), len(numbers)}).Check(); err != nil {
-		return fmt.Errorf("%s: %w", e.Path, err)
-	}
-	e.Size = len(numbers)
-	width := len(table.Header)
-	for _, row := range table.Rows {
-		if width == 0 {
-			width = len(row.Fields)
-		}
-		if len(row.Fields) > width {
-			return table.Errorf(row, "%d fields, where the rows above have %d", len(row.Fields), width)
-		}
-		for _, column := range numbers {
-			x, err := table.Number(row, column)
-			if err != nil && table.Header == nil {
-				return fmt.Errorf("%w; if the file has a header, call its column of names label", err)
-			} else if err != nil {
-				return err
-			}
-			e.Values = append(e.Values, x)
-		}
-		if label >= 0 {
-			if row.Field(label) == "" {
-				return table.Errorf(row, "the label is empty")
-			}
-			e.Labels = append(e.Labels, row.Field(label))
-		}
-		if file >= 0 {
-			e.Files = append(e.Files, row.Field(file))
-		}
-	}
-	return nil
-}
-
-// chooseColumns finds a header by its label column. Without one, the label is
-// the first or last column, whichever isn't a number. An absent column is −1.
-func chooseColumns(table *data.Table) (label, file int, numbers []int) {
-	first := table.Rows[0]
-	label, file = -1, -1
-	for _, name := range []string{"label", "labels", "class", "category", "name"} {
-		// A header is near the top, and further down these words may be labels.
-		top := *table
-		top.Rows = table.Rows[:min(len(table.Rows), 5)]
-		if columns, err := top.FindHeader(name); err == nil {
-			table.Header, table.Rows, label = top.Header, table.Rows[min(len(table.Rows), 5)-len(top.Rows):], columns[0]
-			break
-		}
-	}
-	if table.Header == nil {
-		ends := []int{0, len(first.Fields) - 1}
-		if i := slices.IndexFunc(ends, func(column int) bool { return !looksNumeric(first.Field(column)) }); i >= 0 {
-			label = ends[i]
-		}
-		for column := range first.Fields {
-			if column != label {
-				numbers = append(numbers, column)
-			}
-		}
-	}
-	for column, name := range table.Header {
-		switch name = key(name); {
-		case column == label, slices.Contains([]string{"", "id", "index", "unnamed:_0", "caption", "text"}, name):
-		case slices.Contains([]string{"file", "files", "filename", "path", "image", "name"}, name):
-			file = column
-		default:
-			numbers = append(numbers, column)
-		}
-	}
-	return label, file, numbers
-}
-
-func looksNumeric(field string) bool {
-	_, err := strconv.ParseFloat(strings.Replace(field, ",", ".", 1), 64)
-	return err == nil
 }

@@ -129,15 +129,25 @@ func missing(e *Embeddings, rows map[string][]int, names []string) string {
 	if len(absent) == 0 {
 		return ""
 	}
+	return fmt.Sprintf("%s has no embedding for %s (its labels are %s)", e.Path, strings.Join(absent, ", "), e.labelsBut(nil))
+}
+
+// labelsBut lists the first few labels that match none of the names.
+func (e *Embeddings) labelsBut(names []string) string {
 	const shown = 12
-	var present []string
-	for _, label := range e.Labels {
-		if len(present) == shown {
-			present = append(present, "…")
-			break
-		} else if !slices.Contains(present, label) {
-			present = append(present, label)
-		}
+	seen := map[string]bool{}
+	for _, name := range names {
+		seen[key(name)] = true
 	}
-	return fmt.Sprintf("%s has no embedding for %s (its labels are %s)", e.Path, strings.Join(absent, ", "), strings.Join(present, ", "))
+	var labels []string
+	for _, label := range e.Labels {
+		if seen[key(label)] {
+			continue
+		}
+		if len(labels) == shown {
+			return strings.Join(labels, ", ") + ", …"
+		}
+		labels, seen[key(label)] = append(labels, fmt.Sprintf("%.40q", label)), true
+	}
+	return strings.Join(labels, ", ")
 }

@@ -37,7 +37,8 @@ type Problem struct {
 	scoreOf   map[string]int // of a name's key
 	firstHead int
 
-	claims []claim
+	claims    []claim
+	unmatched []string // a warning for each file with labels that the spec doesn't declare
 }
 
 // A claim is an expression with its meaning.
@@ -58,7 +59,8 @@ func (p *Problem) Task(id cells.ID) query.Task {
 }
 
 // Warnings lists what is allowed but probably a slip.
-func (p *Problem) Warnings() (warnings []string) {
+func (p *Problem) Warnings() []string {
+	warnings := slices.Clone(p.unmatched)
 	for _, c := range p.claims {
 		c.Expr.Atoms(func(atom *conspec.Expr) {
 			if atom.Op == conspec.Stronger && atom.Names[0] != c.region.Class {
@@ -86,6 +88,11 @@ func (p *Problem) build(text *Embeddings) error {
 	}
 	if faults := strings.TrimSpace(missing(text, captions, names) + "\n" + missing(p.images, examples, classes)); faults != "" {
 		return errors.New(faults)
+	}
+	for _, e := range []*Embeddings{p.images, text} {
+		if labels := e.labelsBut(slices.Concat(p.spec.Classes, p.spec.Concepts)); labels != "" {
+			p.unmatched = append(p.unmatched, fmt.Sprintf("%s: no direction or region uses the rows labelled %s, which the spec doesn't declare", e.Path, labels))
+		}
 	}
 	p.scoreOf = map[string]int{}
 	for i, name := range names {

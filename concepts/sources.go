@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -153,6 +154,8 @@ func (p *Problem) checkSizes(text *Embeddings) error {
 	case a == nil && images.Size != text.Size:
 		return fmt.Errorf("the embeddings of %s have %d elements, and those of %s have %d; for a model of your own, fit a map with \"concepts align\" and pass it with --map",
 			images.Path, images.Size, text.Path, text.Size)
+	case a == nil && !slices.Equal(images.columns, text.columns) && slices.Equal(slices.Sorted(slices.Values(images.columns)), slices.Sorted(slices.Values(text.columns))):
+		return fmt.Errorf("%s and %s have the same columns in different orders; put them in one order", images.Path, text.Path)
 	case a != nil && (images.Size != a.From || text.Size != len(a.Bias)):
 		return fmt.Errorf("the map takes %d elements to %d, but the embeddings of %s have %d, and those of %s have %d",
 			a.From, len(a.Bias), images.Path, images.Size, text.Path, text.Size)

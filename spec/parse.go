@@ -27,6 +27,7 @@ var spellings = []struct{ habit, hint string }{
 	{"≥", "for ≥ write >="},
 	{"≠", "for ≠ write !="},
 	{"−", "write the minus sign as the hyphen -"},
+	{"–", "write the minus sign as the hyphen -"},
 	{"×", "for × write *"},
 	{"·", "for · write *"},
 	{"~", "for ~a write not a"},
