@@ -205,7 +205,7 @@ func TestOwnModelThroughAMap(t *testing.T) {
 				Spec: moduleOf("predict(cat)", ">(cat,ears,tail)"), Images: planeImages, Text: planeText, Gamma: gamma,
 				Map: swap, Head: written(t, func(w io.Writer) error { return onnx.Write(w, model) }), HeadClasses: []string{"Dog", "cat"},
 			})
-			if got := fmt.Sprint([]query.Verdict{decide(t, p, 0), decide(t, p, 1)}); got != want || p.isClosed(p.claims[0].rule) == hidden {
+			if got := fmt.Sprintf("[%v %v]", decide(t, p, 0), decide(t, p, 1)); got != want || p.isClosed(p.claims[0].rule) == hidden {
 				t.Errorf("with a hidden layer %t, at γ = %g: %s, want %s", hidden, gamma, got, want)
 			}
 		}

@@ -165,7 +165,7 @@ func (f *Findings) page(drawing string) string {
 		}
 		page.WriteString("</tr>\n")
 	}
-	page.WriteString("<header>")
+	page.WriteString("<style>td { overflow-wrap: normal; }</style>\n<header>")
 	tag("h1", f.title())
 	tag("p", f.Counts.String())
 	for _, caveat := range f.caveats() {

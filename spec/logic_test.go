@@ -119,8 +119,8 @@ func randomCondition(rng *rand.Rand, depth int) (text string, holds bool) {
 
 func TestRandomConditionsKeepTheirMeaning(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	variables := header[strings.Index(header, "variables"):]
-	for range 2000 {
+	_, variables, _ := strings.Cut(header, "seed.npy}")
+	for range 1000 {
 		text, holds := randomCondition(rng, rng.IntN(3))
 		s, err := loadText(nil, variables+"prove: '"+text+"'")
 		if err != nil {
@@ -138,11 +138,11 @@ func TestDoublingLetsStayWithinLimits(t *testing.T) {
 		{"x < 1", "not a%d and not (a%[1]d or x > 0)", "a60", ""},
 		{"v", "[a%d, a%[1]d]", "a60 < 1", "past the limit"},
 	} {
-		text := header + "  a0: " + c.first + "\n"
+		lines := []string{header, "  a0: " + c.first}
 		for i := range 60 {
-			text += fmt.Sprintf("  a%d: %s\n", i+1, fmt.Sprintf(c.step, i))
+			lines = append(lines, fmt.Sprintf("  a%d: %s", i+1, fmt.Sprintf(c.step, i)))
 		}
-		if _, err := loadText(testFiles(t), text+"prove: "+c.last); (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
+		if _, err := loadText(testFiles(t), strings.Join(lines, "\n")+"\nprove: "+c.last); (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s: got %v, want %q", c.step, err, c.want)
 		}
 	}

@@ -127,11 +127,11 @@ func TestDisjunctsWithOneBoxAreOneTask(t *testing.T) {
 
 func TestHardFormulaStaysSmall(t *testing.T) {
 	const n = 60
-	text := declarations(n)
+	var text strings.Builder
 	for i := range n {
-		text += fmt.Sprintf("(assert (or (<= -1 X_%d -0.5) (<= 0.5 X_%[1]d 1)))(assert (or (<= Y_0 -%[1]d) (>= Y_1 -%[1]d)))\n", i)
+		fmt.Fprintf(&text, "(assert (or (<= -1 X_%d -0.5) (<= 0.5 X_%[1]d 1)))(assert (or (<= Y_0 -%[1]d) (>= Y_1 -%[1]d)))\n", i)
 	}
-	p, ones := mustLoad(t, testModel(n), text), slices.Repeat([]int{1}, n)
+	p, ones := mustLoad(t, testModel(n), declarations(n)+text.String()), slices.Repeat([]int{1}, n)
 	if p.Len() > maxProduct || !unsafe(p, ones...) {
 		t.Errorf("%d tasks, or a corner is lost", p.Len())
 	}
