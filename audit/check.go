@@ -34,7 +34,13 @@ type finding struct {
 func (s *Subject) Check(ctx context.Context, o Options) (*Report, error) {
 	report := newReport(s, o.Solver)
 	var mutex sync.Mutex
-	err := o.Pool.Each(ctx, o.Cells, func(ctx context.Context, id cells.ID) error {
+	done := func(id cells.ID) bool { return s.Summary(id).Done }
+	for id := range o.Cells {
+		if !done(id) {
+			report.add(id, s.Summary(id), finding{status: NotRun})
+		}
+	}
+	err := o.Pool.Each(ctx, cells.Filter(o.Cells, done), func(ctx context.Context, id cells.ID) error {
 		f := s.checkCell(ctx, o, id)
 		mutex.Lock()
 		defer mutex.Unlock()
@@ -55,9 +61,6 @@ func (s *Subject) Check(ctx context.Context, o Options) (*Report, error) {
 }
 
 func (s *Subject) checkCell(ctx context.Context, o Options, id cells.ID) (f finding) {
-	if !s.Summary(id).Done {
-		return finding{status: NotRun}
-	}
 	record, claims, err := s.read(id)
 	if err != nil {
 		return finding{status: Invalid, reason: err.Error()}

@@ -25,14 +25,16 @@ type term[N number[N]] struct {
 	form   form[N]
 }
 
-// varies reports whether a form has a symbol other than unity.
-func varies[N number[N]](f form[N]) bool {
+// last returns a form's highest symbol, which is unity for a constant.
+func last[N number[N]](f form[N]) symbol {
 	if f.Len() == 0 {
-		return false
+		return unity
 	}
-	last, _ := f.At(f.Len() - 1)
-	return last != unity
+	s, _ := f.At(f.Len() - 1)
+	return s
 }
+
+func varies[N number[N]](f form[N]) bool { return last(f) != unity }
 
 // An algebra adds to a field the operations that are alike for both kinds.
 type algebra[N number[N]] struct {
@@ -41,7 +43,8 @@ type algebra[N number[N]] struct {
 	expLimit  N
 	nothing   form[N] // exactly 0
 	hillBits  int
-	terms     []term[N]
+
+	terms, floors []term[N] // scratch
 }
 
 func newAlgebra[N number[N]](f field[N]) *algebra[N] {

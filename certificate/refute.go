@@ -12,20 +12,30 @@ import (
 // value, which for a ReLU is the chord.
 func (r *region[N]) lowest(f form[N], slopes map[symbol]N) N {
 	var total N
-	for i := f.Len() - 1; i >= 0; i-- {
-		s, coefficient := f.At(i)
-		n := r.owner(s)
-		switch {
-		case s == unity:
-			total = total.add(coefficient, down)
-		case n == nil || n.curve != relu || coefficient.sign() <= 0:
-			total = sub(total, abs(coefficient), down)
-		default:
-			f = r.sum(r.zero, term[N]{r.one, f.Prefix(i)}, term[N]{coefficient, r.floor(n, slopes)})
-			i = f.Len()
+	for {
+		// The floors of a whole layer are added at once, before any symbol that they hold.
+		floors, reach, i := r.floors[:0], symbol(-1), f.Len()
+		for ; i > 0; i-- {
+			s, coefficient := f.At(i - 1)
+			if s <= reach {
+				break
+			}
+			switch n := r.owner(s); {
+			case s == unity:
+				total = total.add(coefficient, down)
+			case n == nil || n.curve != relu || coefficient.sign() <= 0:
+				total = sub(total, abs(coefficient), down)
+			default:
+				floor := r.floor(n, slopes)
+				floors, reach = append(floors, term[N]{coefficient, floor}), max(reach, last(floor))
+			}
 		}
+		if len(floors) == 0 {
+			return sub(total, f.Slack(), down)
+		}
+		r.floors = append(floors, term[N]{r.one, f.Prefix(i)})
+		f = r.Combine(r.floors, r.zero)
 	}
-	return sub(total, f.Slack(), down)
 }
 
 // owner returns the neuron of a symbol, or nil for unity and the inputs.

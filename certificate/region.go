@@ -81,8 +81,10 @@ func (r *region[N]) relaxInput(i int) relaxation[N] {
 func (r *region[N]) activate(element nn.Element, f curve, argument form[N], within span[N]) (*neuron[N], span[N]) {
 	within = within.meet(argument.Bounds())
 	if r.backward && f == relu && within.straddles() {
-		within.lo = most(within.lo, r.lowest(argument, nil))
 		within.hi = least(within.hi, r.lowest(r.sum(r.zero, term[N]{r.one.neg(), argument}), nil).neg())
+		if within.hi.sign() > 0 || r.pinned[element] { // else it is about to be folded away
+			within.lo = most(within.lo, r.lowest(argument, nil))
+		}
 	}
 	n := &neuron[N]{element: element, curve: f, argument: argument, within: within}
 	if within.empty() {
