@@ -22,6 +22,12 @@ type Backend interface {
 	Decide(ctx context.Context, task query.Task) query.Answer
 }
 
+// A Glancer is a back end that can prove some tasks for less than it costs to
+// sample them. At the head of a chain, it gets to look first.
+type Glancer interface {
+	Glance(ctx context.Context, task query.Task) (answer query.Answer, proved bool)
+}
+
 // Stopped returns the answer of a back end whose context has ended.
 func Stopped(ctx context.Context) query.Answer {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {

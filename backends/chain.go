@@ -49,9 +49,15 @@ func (c Chain) Decide(ctx context.Context, task query.Task) query.Answer {
 
 func (c Chain) decide(ctx context.Context, task query.Task, sampling Sampling) query.Answer {
 	start := time.Now()
+	attempt := func(name string) []query.Attempt {
+		return []query.Attempt{{Backend: name, Seconds: time.Since(start).Seconds()}}
+	}
+	if answer, proved := c.glance(ctx, task); proved {
+		answer.Attempts = attempt(c.Backends[0].Name())
+		return answer
+	}
 	if point, found := sampling.find(ctx, task, c.Seed); found {
-		attempt := query.Attempt{Backend: SamplingName, Seconds: time.Since(start).Seconds()}
-		return query.Answer{Verdict: query.Violated, Witness: point, Attempts: []query.Attempt{attempt}}
+		return query.Answer{Verdict: query.Violated, Witness: point, Attempts: attempt(SamplingName)}
 	}
 	answer := query.Undecided("no back end was asked")
 	var attempts []query.Attempt
@@ -63,7 +69,7 @@ func (c Chain) decide(ctx context.Context, task query.Task, sampling Sampling) q
 		answer = c.ask(ctx, backend, task)
 		if len(answer.Attempts) == 0 {
 			// The first back end's time includes the sampling before it.
-			answer.Attempts = []query.Attempt{{Backend: backend.Name(), Seconds: time.Since(start).Seconds()}}
+			answer.Attempts = attempt(backend.Name())
 		}
 		answer.Attempts[len(answer.Attempts)-1].Reason = answer.Reason
 		attempts, start = append(attempts, answer.Attempts...), time.Now()
@@ -73,6 +79,15 @@ func (c Chain) decide(ctx context.Context, task query.Task, sampling Sampling) q
 	}
 	answer.Attempts = attempts
 	return answer
+}
+
+func (c Chain) glance(ctx context.Context, task query.Task) (query.Answer, bool) {
+	if len(c.Backends) > 0 {
+		if first, ok := c.Backends[0].(Glancer); ok {
+			return first.Glance(ctx, task)
+		}
+	}
+	return query.Answer{}, false
 }
 
 func (c Chain) ask(ctx context.Context, backend Backend, task query.Task) query.Answer {

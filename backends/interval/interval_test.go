@@ -44,6 +44,31 @@ func TestTheProofIsTheSameOnAnyNumberOfCores(t *testing.T) {
 	}
 }
 
+func TestBlocksChangeNoVerdict(t *testing.T) {
+	task, _ := backendtest.RandomTask(1, false)
+	grid, err := cells.NewGrid([]cells.Axis{{Range: task.Box[0], Cells: 47}, {Range: task.Box[1], Cells: 53}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	glanced, violated := 0, 0
+	for id := range cells.ID(grid.Len()) {
+		task.Box = grid.Box(id)
+		verdict := backend{}.Decide(t.Context(), task).Verdict
+		if verdict == query.Violated {
+			violated++
+		}
+		if answer, proved := (backend{}).Glance(t.Context(), task); proved {
+			glanced++
+			if err := certificate.Check(t.Context(), task, answer.Proof); err != nil || verdict != query.Proved {
+				t.Fatalf("cell %d is %v alone, and its block's certificate gives %v", id, verdict, err)
+			}
+		}
+	}
+	if glanced < grid.Len()/4 || violated == 0 {
+		t.Errorf("%d cells were in closed blocks, and %d violated", glanced, violated)
+	}
+}
+
 // afterChecks is a context that ends once it has been asked so many times.
 type afterChecks struct {
 	context.Context
