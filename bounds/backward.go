@@ -36,6 +36,7 @@ type backwardState struct {
 	gains        []float64 // of the last pass, by lane
 	rows         []float64
 	factors      []float64
+	reaches      [3]float64
 	terms        kernel.Terms
 	point        []float64 // by lane
 	arguments    []float64 // by lane
@@ -52,7 +53,7 @@ func (b *Bounder) passBack(f *Form, layers []layer, gains []float64, rows kernel
 			b.backward.factors = resize(b.backward.factors, count*stride(l.count))
 			factors := kernel.Mat{Data: b.backward.factors, Stride: stride(l.count)}
 			kernel.ScalePositive(factors, rows.From(0, l.first), gains[l.first:][:l.count], count)
-			kernel.Product(rows, factors, f.rows(l), count, l.first, l.count, kernel.Accumulate)
+			b.product(rows, factors, f.rows(l), count, l.first, l.count)
 		}
 	}
 }
@@ -129,8 +130,8 @@ func (b *Bounder) pass(f *Form, sum []Term) Bound {
 	noise = checked(noise + b.program.gamma*math.Abs(level))
 	kernel.IndirectProduct(c, kernel.Mat{Data: state.factors}, f.rows(atoms), &state.terms, 1, atoms.first, kernel.Overwrite)
 	b.passBack(f, f.layers, state.gains, c, 1)
-	var reaches [3]float64
-	split := 1 + f.inputs
+	state.reaches = [3]float64{}
+	reaches, split := state.reaches[:], 1+f.inputs
 	kernel.AddAbsDots(reaches[:1], c, f.radii[:split])
 	kernel.AddAbsDots(reaches[1:2], c.From(0, split), f.radii[split:atoms.first])
 	kernel.AddAbsDots(reaches[2:], c, f.padded[:atoms.first])

@@ -10,6 +10,8 @@ import (
 // A Bounder is the working memory for one program's bounds. Once warm, it
 // allocates nothing. It is not safe for concurrent use.
 type Bounder struct {
+	Cores Cores // may be nil
+
 	program *Program
 	moved   query.PartID // the atom that counts from level, not from 0
 	level   float64
@@ -42,7 +44,7 @@ func (p *Program) Borrow() *Bounder {
 
 // Return gives the bounder's memory back to its program.
 func (b *Bounder) Return() {
-	b.level = 0
+	b.level, b.Cores = 0, nil
 	b.program.bounders.Put(b)
 }
 
@@ -92,7 +94,7 @@ func (b *Bounder) measure(f *Form, y kernel.Mat, priors []lane, errs []float64, 
 	b.neurons, b.spreads = resize(b.neurons, len(priors)), resize(b.spreads, len(priors))
 	neurons, spreads, errs := b.neurons, b.spreads, errs[:len(priors)]
 	clear(spreads)
-	kernel.AddAbsDots(spreads, y, f.radii)
+	b.addAbsDots(spreads, y, f.radii)
 	for i := range priors {
 		n, prior, centre := &neurons[i], &priors[i], y.Data[i*y.Stride]
 		// The errors were summed in floating point too.

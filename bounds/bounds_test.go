@@ -129,6 +129,28 @@ func TestPrunedResidualsStillCount(t *testing.T) {
 	}
 }
 
+type endless struct{}
+
+func (endless) TryAcquire() bool { return true }
+func (endless) Release()         {}
+
+func TestSharedPassesAreTheSame(t *testing.T) {
+	g, out := nntest.Perceptron(rand.New(rand.NewPCG(1, 4)), nn.ReLU, 3, 700, 3001, 70, 1)
+	p, box := For(outputsQuery(g, out)), []Interval{{-1, 1}, {-1, 0.5}, {0, 1}}
+	var results [2]Bound
+	for i, cores := range []Cores{nil, endless{}} {
+		var parent, child Form
+		b := p.Borrow()
+		b.Cores = cores
+		b.Relax(&parent, nil, box)
+		b.Relax(&child, &parent, []Interval{{0, 0.1}, box[1], box[2]})
+		results[i] = b.Lower(&child, []Term{{0, 1}})
+	}
+	if results[0] != results[1] {
+		t.Errorf("alone %v, shared %v", results[0], results[1])
+	}
+}
+
 // Layers past smallCost take the paths that keep stages apart.
 func TestBoundsOfLargeLayers(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 8))

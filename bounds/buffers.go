@@ -11,7 +11,7 @@ type buffers [][]float64
 // largeBuffer is a size, 64 MB, beside which a garbage collection costs little.
 const largeBuffer = 8 << 20
 
-// take returns n zeros, in the smallest buffer that holds them.
+// take returns room for n numbers, in the smallest buffer that holds them.
 func (b *buffers) take(n int) []float64 {
 	best := -1
 	for i, spare := range *b {
@@ -22,7 +22,6 @@ func (b *buffers) take(n int) []float64 {
 	if best >= 0 {
 		data := (*b)[best][:n]
 		*b = slices.Delete(*b, best, best+1)
-		clear(data)
 		return data
 	}
 	// All are too small. Dropping one keeps their number bounded, and freeing

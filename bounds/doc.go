@@ -5,7 +5,7 @@
 // function of one variable (compile.go, fuse.go). Over a box, a [Bounder]
 // writes each neuron's function as a line plus a small residual (relax.go,
 // smooth.go), and carries every value as an affine function of the inputs and
-// those residuals: a zonotope (forward.go).
+// those residuals: a zonotope (forward.go, links.go).
 //
 // The result, a [Form], is itself a network, for that box and all boxes inside
 // it. It holds only the neurons that have a residual, so smaller boxes start

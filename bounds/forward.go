@@ -28,8 +28,7 @@ type forwardState struct {
 	outputs []output
 	spare   buffers
 	priors  []lane
-	terms   kernel.Terms
-	direct  kernel.Terms
+	terms   termLists
 	floors  floors
 }
 
@@ -62,7 +61,7 @@ func (b *Bounder) fromNetwork(f *Form, box, ranges []Interval, thorough bool) {
 	}
 }
 
-// allocate gives an output zeroed rows.
+// allocate gives an output room for its rows.
 func (state *forwardState) allocate(out *output, count, width int) {
 	out.rows, out.width = kernel.Mat{Data: state.spare.take(count * stride(width)), Stride: stride(width)}, width
 	out.errs, out.lanes, out.kept = resize(out.errs, count), resize(out.lanes, count), out.kept[:0]
@@ -88,78 +87,6 @@ func (b *Bounder) passInputs(f *Form, out *output) {
 	}
 	for i, l := range f.lanes[1:] {
 		out.kept, out.lanes[l.index] = append(out.kept, l.index), int32(1+i)
-	}
-}
-
-// applyLinks computes the rows of a stage's arguments, and their errors.
-func (b *Bounder) applyLinks(f *Form, s *stage, out *output) {
-	state, g := &b.forward, gamma(s.depth+len(s.links))
-	state.allocate(out, s.size, len(f.lanes))
-	for i, bias := range s.bias {
-		out.rows.Data[i*out.rows.Stride], out.errs[i] = bias, s.biasErr[i]+g*math.Abs(bias)
-	}
-	for k := range s.links {
-		l := &s.links[k]
-		source := &state.outputs[l.source.index]
-		if dense, ok := l.matrix.(*nn.Dense); ok && !s.wrote(source.width+len(source.kept), k, state.outputs) {
-			state.applyDense(out, dense, source)
-		} else {
-			state.applyBlocks(out, l.matrix, source)
-		}
-		l.addAbs(out.errs, source.errs)
-		for i, slack := range l.slack {
-			out.errs[i] += slack * source.largest
-		}
-	}
-	for i := range out.errs {
-		out.errs[i] *= 1 + g
-	}
-}
-
-// wrote reports whether a link before link k may have written the lanes of k's
-// source, which end at end.
-func (s *stage) wrote(end, k int, outputs []output) bool {
-	return slices.ContainsFunc(s.links[:k], func(l link) bool {
-		earlier := &outputs[l.source.index]
-		return earlier.width+len(earlier.kept) >= end
-	})
-}
-
-func (state *forwardState) applyDense(out *output, m *nn.Dense, source *output) {
-	weights := kernel.Mat{Data: m.W, Stride: m.Cols}
-	state.terms.Reset()
-	for k, lane := range source.lanes {
-		if lane != dead {
-			state.terms.Add(int32(k), int32(k))
-		}
-	}
-	kernel.IndirectProduct(out.rows, weights, source.rows, &state.terms, m.Rows, source.width, kernel.Accumulate)
-	if m.Rows > 0 {
-		kernel.SelectColumns(out.rows.From(0, source.width), weights, source.kept, m.Rows)
-	}
-}
-
-func (state *forwardState) applyBlocks(out *output, m nn.Matrix, source *output) {
-	weights := m.Weights()
-	for _, block := range m.Blocks(false) {
-		rows := kernel.Mat{Data: out.rows.Data[block.Row*out.rows.Stride:], Stride: block.RowStride * out.rows.Stride}
-		factors := kernel.Mat{Data: weights[block.Weight:], Stride: block.WeightStride}
-		state.terms.Reset()
-		state.direct.Reset()
-		for _, t := range block.Terms.List() {
-			col := int32(block.Col) + t.B
-			if lane := source.lanes[col]; lane != dead {
-				if state.terms.Add(t.A, col); lane != noLane {
-					state.direct.Add(t.A, lane)
-				}
-			}
-		}
-		kernel.IndirectProduct(rows, factors, source.rows, &state.terms, block.Rows, source.width, kernel.Accumulate)
-		for i := range block.Rows {
-			for _, t := range state.direct.List() {
-				rows.Data[i*rows.Stride+int(t.B)] += factors.Data[i*factors.Stride+int(t.A)]
-			}
-		}
 	}
 }
 
@@ -190,7 +117,7 @@ func (b *Bounder) passStage(f *Form, s *stage, out *output, ranges []Interval) {
 	b.truncate(f, max(0, s.maxLanes-out.width), neurons, out.errs)
 	out.kept = append(out.kept, b.kept...)
 	b.keep(f, s, out.rows, out.kept, neurons)
-	kernel.ScaleRows(out.rows, out.rows, b.factors, b.shifts, out.width)
+	b.scaleRows(out.rows, out.rows, out.width)
 	for i := range neurons {
 		if s.activation == relu && neurons[i].Hi <= 0 {
 			out.lanes[i], out.errs[i] = dead, 0

@@ -33,7 +33,7 @@ func (b *Bounder) fromForm(f, parent *Form, box []Interval) {
 	for i := range parent.layers {
 		l := &parent.layers[i]
 		priors, width := parent.lanes[l.first:][:l.count], len(f.lanes)
-		y := state.substitute(f, parent, l)
+		y := b.substitute(f, parent, l)
 		neurons := b.measure(f, y, priors, state.rowErrs, g)
 		if l.stage.activation == identity {
 			b.keepAll(f, l.stage, y, neurons)
@@ -43,7 +43,7 @@ func (b *Bounder) fromForm(f, parent *Form, box []Interval) {
 		b.relax(l.stage.activation, neurons)
 		b.rebase(neurons, priors, state.errs[l.first:], g)
 		b.prune(l.stage, neurons, state.errs[l.first:])
-		kernel.ScaleRows(kernel.Mat{Data: state.scaled[used:], Stride: stride(width)}, y, b.factors, b.shifts, width)
+		b.scaleRows(kernel.Mat{Data: state.scaled[used:], Stride: stride(width)}, y, width)
 		state.sources = append(state.sources, scaledLayer{l.first, l.count, width, used})
 		used += l.count * stride(width)
 		b.keep(f, l.stage, y, b.kept, neurons)
@@ -71,8 +71,8 @@ func (state *refoldState) shiftInputs(f, parent *Form, g float64) int {
 
 // substitute returns a layer's rows over the child's lanes, and leaves their
 // errors in rowErrs.
-func (state *refoldState) substitute(f, parent *Form, l *layer) kernel.Mat {
-	rows, y := parent.rows(l), f.reserve(l.count)
+func (b *Bounder) substitute(f, parent *Form, l *layer) kernel.Mat {
+	state, rows, y := &b.refold, parent.rows(l), f.reserve(l.count)
 	state.rowErrs = resize(state.rowErrs, l.count)
 	if l.count == 0 {
 		return y
@@ -81,7 +81,7 @@ func (state *refoldState) substitute(f, parent *Form, l *layer) kernel.Mat {
 	kernel.Product(y, rows, kernel.Mat{Data: state.scaled, Stride: 1}, l.count, 1, 1+parent.inputs, kernel.Accumulate)
 	for _, source := range state.sources {
 		scaled := kernel.Mat{Data: state.scaled[source.entry:], Stride: stride(source.width)}
-		kernel.Product(y, rows.From(0, source.first), scaled, l.count, source.width, source.count, kernel.Accumulate)
+		b.product(y, rows.From(0, source.first), scaled, l.count, source.width, source.count)
 	}
 	for i := range state.rowErrs {
 		state.rowErrs[i] = parent.lanes[l.first+i].err

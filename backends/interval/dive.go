@@ -40,6 +40,7 @@ func (w *worker) run(s *search, j *job) {
 	w.search, w.job, w.budget, w.effort, w.misses, w.deadlock = s, j, j.budget, 0, 0, 0
 	w.bounder = s.plan.program.Borrow()
 	defer w.bounder.Return()
+	w.bounder.Cores = s.cores
 	if s.descent != nil {
 		s.descent.aim(w.bounder)
 	}

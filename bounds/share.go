@@ -1,0 +1,76 @@
+package bounds
+
+import (
+	"sync"
+
+	"proofmap/internal/kernel"
+)
+
+// One pass over a large generator takes seconds, and may be the whole proof. Its
+// rows are independent, so spare cores take some. Each row is computed as it
+// would be alone, so the result doesn't depend on how many help.
+
+// Cores lends spare processors.
+type Cores interface {
+	TryAcquire() bool
+	Release()
+}
+
+// minShared is the least work, in multiply-adds, that pays for waking a core.
+const minShared = 1 << 20
+
+// share calls do on ranges that cover [0, n), some of them at once.
+func (b *Bounder) share(n, work int, do func(from, to int)) {
+	helpers := 0
+	for b.Cores != nil && helpers+1 < min(n, work/minShared) && b.Cores.TryAcquire() {
+		helpers++
+	}
+	var wg sync.WaitGroup
+	for k := 1; k <= helpers; k++ {
+		from, to := k*n/(helpers+1), (k+1)*n/(helpers+1)
+		wg.Go(func() {
+			defer b.Cores.Release()
+			do(from, to)
+		})
+	}
+	do(0, n/(helpers+1))
+	wg.Wait()
+}
+
+// shareRows is share for one sweep over a matrix. It keeps rows in fours, since
+// a kernel's rounding may depend on a row's place among them.
+func (b *Bounder) shareRows(rows, width int, do func(from, to int)) {
+	const group, readCost = 4, 16 // an entry from memory costs that many multiply-adds
+	b.share((rows+group-1)/group, rows*width*readCost, func(from, to int) { do(group*from, min(rows, group*to)) })
+}
+
+// The rest are kernels that share large jobs, and allocate nothing for small ones.
+
+func (b *Bounder) product(c, left, right kernel.Mat, rows, cols, depth int) {
+	if work := rows * cols * depth; work >= 2*minShared {
+		b.share(rows, work, func(from, to int) {
+			kernel.Product(c.From(from, 0), left.From(from, 0), right, to-from, cols, depth, kernel.Accumulate)
+		})
+		return
+	}
+	kernel.Product(c, left, right, rows, cols, depth, kernel.Accumulate)
+}
+
+func (b *Bounder) addAbsDots(dst []float64, a kernel.Mat, x []float64) {
+	if len(dst)*len(x) >= minShared {
+		b.shareRows(len(dst), len(x), func(from, to int) { kernel.AddAbsDots(dst[from:to], a.From(from, 0), x) })
+		return
+	}
+	kernel.AddAbsDots(dst, a, x)
+}
+
+// scaleRows applies the factors and shifts that rebase left.
+func (b *Bounder) scaleRows(dst, src kernel.Mat, width int) {
+	if len(b.factors)*width >= minShared {
+		b.shareRows(len(b.factors), width, func(from, to int) {
+			kernel.ScaleRows(dst.From(from, 0), src.From(from, 0), b.factors[from:to], b.shifts[from:to], width)
+		})
+		return
+	}
+	kernel.ScaleRows(dst, src, b.factors, b.shifts, width)
+}
