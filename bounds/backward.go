@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"math"
+	"slices"
 
 	"proofmap/internal/kernel"
 	"proofmap/query"
@@ -46,10 +47,10 @@ type backwardState struct {
 // summing the result.
 func (b *Bounder) noise(l *lane) float64 { return l.err + 3*b.program.gamma*l.size }
 
-// passBack runs count rows of coefficients back through some layers of a form.
-func (b *Bounder) passBack(f *Form, layers []layer, gains []float64, rows kernel.Mat, count int) {
-	for k := len(layers) - 1; k >= 0; k-- {
-		if l := &layers[k]; l.stage.activation == relu {
+// passBack runs count rows of coefficients back through a form's layers.
+func (b *Bounder) passBack(f *Form, gains []float64, rows kernel.Mat, count int) {
+	for k := range slices.Backward(f.layers) {
+		if l := &f.layers[k]; l.stage.activation == relu {
 			b.backward.factors = resize(b.backward.factors, count*stride(l.count))
 			factors := kernel.Mat{Data: b.backward.factors, Stride: stride(l.count)}
 			kernel.ScalePositive(factors, rows.From(0, l.first), gains[l.first:][:l.count], count)
@@ -83,7 +84,7 @@ func (b *Bounder) narrow(f *Form, s *stage, y kernel.Mat, neurons []neuron) {
 			return
 		}
 		kernel.ScaleRows(rows.From(count, 0), rows, minusOnes[:count], zeros[:], width)
-		b.passBack(f, f.layers, f.gains, rows, 2*count)
+		b.passBack(f, f.gains, rows, 2*count)
 		b.spreads = resize(b.spreads, 2*count)
 		clear(b.spreads)
 		kernel.AddAbsDots(b.spreads, rows, f.padded)
@@ -129,7 +130,7 @@ func (b *Bounder) pass(f *Form, sum []Term) Bound {
 	}
 	noise = checked(noise + b.program.gamma*math.Abs(level))
 	kernel.IndirectProduct(c, kernel.Mat{Data: state.factors}, f.rows(atoms), &state.terms, 1, atoms.first, kernel.Overwrite)
-	b.passBack(f, f.layers, state.gains, c, 1)
+	b.passBack(f, state.gains, c, 1)
 	state.reaches = [3]float64{}
 	reaches, split := state.reaches[:], 1+f.inputs
 	kernel.AddAbsDots(reaches[:1], c, f.radii[:split])

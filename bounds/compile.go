@@ -28,7 +28,7 @@ type compiler struct {
 func compile(q *query.Query) *Program {
 	g, roots := q.Graph, q.Violation.Nodes()
 	c := &compiler{
-		query: q, constants: Constants(g, roots...),
+		query: q, constants: constants(g, roots...),
 		readers: make([]int, len(g.Nodes)), values: make([]*stage, len(g.Nodes)),
 		stages: []*stage{{size: g.Inputs, activation: input}},
 	}

@@ -8,9 +8,9 @@ import (
 	"proofmap/nn"
 )
 
-// Constants encloses the nodes that roots need and that depend on no input. The
+// constants encloses the nodes that roots need and that depend on no input. The
 // result is indexed by node, and is nil for the others.
-func Constants(g *nn.Graph, roots ...nn.NodeID) [][]Interval {
+func constants(g *nn.Graph, roots ...nn.NodeID) [][]Interval {
 	values, varying := make([][]Interval, len(g.Nodes)), g.Varying()
 	for id, needed := range g.Needed(roots...) {
 		if needed && !varying[id] {

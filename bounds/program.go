@@ -1,6 +1,7 @@
 package bounds
 
 import (
+	"slices"
 	"sync"
 
 	"proofmap/nn"
@@ -73,8 +74,8 @@ const (
 // schedule keeps the stages that matter, and works out what a pass needs of each.
 func (p *Program) schedule(stages []*stage) {
 	read := map[*stage]bool{stages[0]: true, stages[len(stages)-1]: true}
-	for i := len(stages) - 1; i >= 0; i-- {
-		if s := stages[i]; read[s] || s.activation != identity {
+	for _, s := range slices.Backward(stages) {
+		if read[s] || s.activation != identity {
 			read[s] = true
 			for _, l := range s.links {
 				read[l.source] = true
@@ -101,9 +102,9 @@ func (p *Program) schedule(stages []*stage) {
 		}
 	}
 	tallest, rows := 1, 0
-	for i := len(p.stages) - 1; i >= 0; i-- {
-		p.stages[i].maxLanes = min(maxFormLanes, maxStageEntries/tallest)
-		tallest, rows = max(tallest, p.stages[i].size), rows+p.stages[i].size
+	for _, s := range slices.Backward(p.stages) {
+		s.maxLanes = min(maxFormLanes, maxStageEntries/tallest)
+		tallest, rows = max(tallest, s.size), rows+s.size
 	}
 	p.gamma = gamma(min(rows, maxFormLanes+stages[0].size+stages[len(stages)-1].size))
 }

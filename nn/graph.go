@@ -3,6 +3,7 @@ package nn
 import (
 	"fmt"
 	"math/big"
+	"slices"
 )
 
 // NodeID is the index of a node in its graph.
@@ -216,9 +217,9 @@ func (g *Graph) Needed(roots ...NodeID) []bool {
 	for _, root := range roots {
 		needed[root] = true
 	}
-	for id := len(g.Nodes) - 1; id >= 0; id-- {
+	for id, n := range slices.Backward(g.Nodes) {
 		if needed[id] {
-			for _, arg := range g.Nodes[id].Args {
+			for _, arg := range n.Args {
 				needed[arg] = true
 			}
 		}

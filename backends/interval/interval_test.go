@@ -101,7 +101,7 @@ func TestRangesAreProvedAndReached(t *testing.T) {
 		} else {
 			end, relation, sign = NewRanger(m).Upper(ctx, m.Domain, nil, tolerance), query.Greater, -1
 		}
-		if gap := sign * (end.Reached - end.Limit); gap < 0 || (gap > tolerance && !(cutShort && end.Reason == query.ReasonTimeout)) {
+		if gap := sign * (end.Reached - end.Limit); gap < 0 || (gap > tolerance && (!cutShort || end.Reason != query.ReasonTimeout)) {
 			t.Fatalf("seed %d: limit %g, reached %g (%s)", seed, end.Limit, end.Reached, end.Reason)
 		}
 		reached := query.Task{Box: m.Domain, Query: m.Beyond(relation.Flip().Not(), new(big.Rat).SetFloat64(end.Reached))}
