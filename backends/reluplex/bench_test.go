@@ -32,6 +32,7 @@ func BenchmarkTechniques(b *testing.B) {
 	}{
 		{"acasxu", []query.Task{acasTask(b, "1_1", 3), acasTask(b, "1_7", 2), acasTask(b, "2_9", 1), acasTask(b, "1_1", 5)}},
 		{"proved", []query.Task{wideTask(1, 0.6, 30, 30), wideTask(2, 1, 30, 30, 30)}},
+		{"cases", []query.Task{manyCases(14)}},
 		{"violated", []query.Task{wideTask(1, 0.27, 30, 30), wideTask(1, 0.285, 30, 30), wideTask(2, 0.2, 30, 30, 30), wideTask(2, 0.22, 30, 30, 30)}},
 	}
 	names := []string{"nothing", "backward-bounds", "kept-systems", "warm-starts", "repairs", "sum-of-infeasibilities", "backjumping", "shortcuts", "input-splits"}

@@ -76,7 +76,7 @@ func splitNeuron(neuron nn.Element) *proof {
 
 func (w *worker) splitCase(choice query.PartID) *proof {
 	if len(w.condition[choice].Args) == 0 {
-		return leaf()
+		return &proof{conflict: []query.PartID{choice}} // a leaf, as it has no case
 	}
 	return &proof{Step: certificate.Step{Rule: certificate.SplitCase, Case: choice}}
 }

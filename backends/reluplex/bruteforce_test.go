@@ -114,6 +114,10 @@ func newSmallQuery(rng *rand.Rand) *smallQuery {
 	for i := range int32(outputs) {
 		parts = append(parts, &query.Formula{Value: nn.Element{Node: x, Index: i}, Relation: query.Relation(rng.IntN(4))})
 	}
+	if rng.IntN(4) == 0 {
+		never := query.All(query.Any(), query.All(), parts[0])
+		parts = append(parts, query.Any(never, parts[1], query.All(parts[2], parts[3])))
+	}
 	for range rng.IntN(4) {
 		join := []func(...*query.Formula) *query.Formula{query.All, query.All, query.Any}[rng.IntN(3)]
 		parts = append(parts, join(parts[rng.IntN(len(parts))], parts[len(parts)-1]))

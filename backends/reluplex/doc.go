@@ -15,6 +15,6 @@
 //   - Where floats can't decide, the region is posed again in rationals
 //     (exact.go, exactrows.go, rational.go).
 //   - Otherwise it is split (examine.go, branch.go), and the search goes on
-//     (search.go, crew.go), jumping over splits that no conflict needed
+//     (search.go, crew.go), jumping over cases that no conflict needed
 //     (backjump.go).
 package reluplex

@@ -14,7 +14,9 @@ const manyPairs = 50
 func (w *worker) examine(n *region) {
 	w.examined++
 	r := &w.relaxation
-	leading, solved := w.pose(n), false
+	w.build(n)
+	r.load(n.system, n.goal.atoms)
+	leading, solved := r.leadingAtom(), false
 	if leading >= 0 && !r.farkas.refutes() {
 		if r.corner(); w.tryPoint(n) {
 			return
@@ -44,13 +46,6 @@ func (w *worker) examine(n *region) {
 			w.tryRepair(n)
 		}
 	}
-}
-
-// pose loads a region's relaxation, and returns its leading atom.
-func (w *worker) pose(n *region) int {
-	w.build(n)
-	w.relaxation.load(n.system, n.goal.atoms)
-	return w.relaxation.leadingAtom()
 }
 
 // shortcut returns a split of an input, if the region's program is large, and its

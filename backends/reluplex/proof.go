@@ -7,8 +7,8 @@ import (
 	"proofmap/query"
 )
 
-// maxLoose is the most steps that a finished proof keeps in a form that can be
-// replayed. A larger one packs its small parts, to a tenth of the memory.
+// maxLoose is the size from which a finished proof packs its smaller parts into
+// their encoding, which takes far less memory. So each step is packed once.
 const maxLoose = 64
 
 // A proof is a step and the proofs of its parts, or else all of that packed.
@@ -22,12 +22,10 @@ type proof struct {
 	conflict []query.PartID // the atoms that it weighs and the disjunctions that it splits
 }
 
-func leaf(refutations ...certificate.Combination) *proof {
-	p := &proof{Step: certificate.Step{Refutations: refutations}}
-	for _, c := range refutations {
-		for _, a := range c.Atoms {
-			p.conflict = append(p.conflict, a.Atom)
-		}
+func leaf(refutation certificate.Combination) *proof {
+	p := &proof{Step: certificate.Step{Refutations: []certificate.Combination{refutation}}}
+	for _, a := range refutation.Atoms {
+		p.conflict = append(p.conflict, a.Atom)
 	}
 	return p
 }

@@ -288,11 +288,13 @@ func (r *relaxation) realise() {
 // realised returns the value of a row of the system's limits at symbols.
 func (r *relaxation) realised(row int) float64 { return dot(r.system.limits.row(row), r.symbols) }
 
-// remember leans each pair to the phase that it has at the values, so that the
-// children's bases start near this one.
+// remember leans each pair to the lower side that the multipliers favour, so
+// that the children's bases start near this one.
 func (r *relaxation) remember() {
 	for j := range r.pairs {
-		r.pairs[j].warm = true
-		r.pairs[j].lean = step(r.active(j))
+		p := &r.pairs[j]
+		if p.warm = r.farkas.sum[r.column(j)] > 0; p.warm {
+			p.lean = math.Round(r.farkas.slopes[j])
+		}
 	}
 }

@@ -157,21 +157,27 @@ func TestIrrationalFactorsAreLinear(t *testing.T) {
 	}
 }
 
-// Forty disjunctions have 2⁴⁰ cases, and only the last one matters.
-func TestBackjumpingSkipsIrrelevantCases(t *testing.T) {
-	const choices = 40
+// manyCases is a conjunction of disjunctions, of which only the last can't hold.
+func manyCases(choices int) query.Task {
 	g := new(nn.Graph)
 	x := g.Input(choices)
 	var parts []*query.Formula
 	for i := range choices {
-		size := g.Abs(g.Slice(x, i, i+1))
+		value := g.Slice(x, i, i+1)
 		if i == choices-1 {
-			size = g.Binary(nn.Max, g.Binary(nn.Mul, g.Slice(x, i, i+1), g.Const(0.1)), g.Const(0))
+			value = g.Binary(nn.Mul, value, g.Const(0.39))
 		}
-		parts = append(parts, query.Compare(g, size, query.Greater, g.Const(0.9-float64(i)/100)))
+		near := func(centre float64) *query.Formula {
+			return query.Compare(g, g.Abs(g.Sub(value, g.Const(centre))), query.Less, g.Const(0.1))
+		}
+		parts = append(parts, query.Any(near(-0.5), near(0.5)))
 	}
+	return newTask(g, cube(choices, big.NewRat(1, 1)), query.All(parts...))
+}
+
+func TestBackjumpingSkipsIrrelevantCases(t *testing.T) {
 	for _, cores := range []backends.Cores{nil, backends.NewCores(2)} {
-		answer := decide(t, New(cores), newTask(g, cube(choices, big.NewRat(1, 1)), query.All(parts...)))
+		answer := decide(t, New(cores), manyCases(40))
 		if got := countSteps(t, answer)[certificate.SplitCase]; got != 1 {
 			t.Errorf("the proof splits %d disjunctions, want 1", got)
 		}

@@ -46,7 +46,6 @@ type worker struct {
 	excess     []float64 // of each part of the condition
 	guess      []float64
 	examined   int // regions
-	wasted     int // regions of failed replays, less the rewards for the others
 	repairs    int // regions in which a repair was tried
 }
 
@@ -81,7 +80,7 @@ func (w *worker) prove(n *region) {
 			open = open[:len(open)-1]
 		}
 		if w.prove(open[i]); (i+1 < len(open) || helpers != nil) && w.uses(backjumping) && !w.stopped() {
-			shorter = w.backjump(open[i])
+			shorter = backjump(open[i])
 		}
 	}
 	if helpers != nil {
