@@ -68,18 +68,24 @@ func Encode(ctx context.Context, out *smtlib.Printer, task query.Task, dialect D
 	if err := Check(task.Query, dialect, facts != nil); err != nil {
 		return err
 	}
-	e := newEncoding(newScript(ctx, out, dialect), task.Query, facts)
 	out.Print(smtlib.Call("set-option", smtlib.Symbol(":produce-models"), smtlib.Symbol("true")))
-	out.Print(smtlib.Call("set-logic", smtlib.Symbol(e.logic())))
-	e.lowerGraph(task.Box)
-	e.assertViolation(task.Query.Violation)
-	if e.failure() != nil {
-		return e.failure()
+	out.Print(smtlib.Call("set-logic", smtlib.Symbol(logic(surveyOf(task.Query), dialect, facts != nil))))
+	passes := []pass{flat}
+	if facts != nil && dialect != DReal {
+		passes = []pass{variablesOnly, nestedBody}
+	}
+	for _, p := range passes {
+		e := newEncoding(newScript(ctx, layout{out: out, pass: p}, dialect), task.Query, facts)
+		e.begin()
+		e.lowerGraph(task.Box)
+		if e.assertViolation(task.Query.Violation); e.failure() != nil {
+			return e.failure()
+		}
 	}
 	out.Print(smtlib.Call("check-sat"))
 	// dReal prints its box unasked, and crashes on get-value after unsat.
-	if dialect != DReal && len(e.inputs) > 0 {
-		inputs := make([]smtlib.Term, len(e.inputs))
+	if dialect != DReal && len(task.Box) > 0 {
+		inputs := make([]smtlib.Term, len(task.Box))
 		for i := range inputs {
 			inputs[i] = smtlib.Symbol(InputName(i))
 		}
@@ -88,13 +94,13 @@ func Encode(ctx context.Context, out *smtlib.Printer, task query.Task, dialect D
 	return out.Flush()
 }
 
-func (e *encoding) logic() string {
+func logic(s *survey, dialect Dialect, assisted bool) string {
 	switch {
-	case e.dialect == DReal:
+	case dialect == DReal:
 		return "QF_NRA"
-	case e.facts != nil || !e.curved:
+	case assisted || !s.curved:
 		return "QF_LRA"
-	case e.transcendental != nil:
+	case s.transcendental != nil:
 		return "QF_NRAT"
 	}
 	return "QF_NRA"

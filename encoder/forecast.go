@@ -20,7 +20,7 @@ func Forecast(ctx context.Context, task query.Task, facts *Facts) query.Truth {
 		return query.Open
 	}
 	// Fusing keeps the definitions that a backward pass needs.
-	e := newEncoding(newScript(ctx, smtlib.NewPrinter(io.Discard), DReal), task.Query, facts)
+	e := newEncoding(newScript(ctx, layout{out: smtlib.NewPrinter(io.Discard), pass: variablesOnly}, DReal), task.Query, facts)
 	e.sketch = true
 	e.lowerGraph(task.Box)
 	truths := make([]query.Truth, len(task.Query.Violation))

@@ -58,6 +58,7 @@ func (e *encoding) lowerNode(id nn.NodeID) {
 			e.values[id][el.Index] = e.lower(n, el)
 		}
 	})
+	e.endScope()
 	e.recordDoubts(id)
 }
 

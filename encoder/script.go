@@ -13,13 +13,13 @@ import (
 
 // A script writes names, sums and numbers as its dialect needs them.
 //
-// Z3 and cvc5 compute exactly, and inline a define-fun. dReal makes each name a
+// Z3 and cvc5 compute exactly, and inline definitions. dReal makes each name a
 // variable to split, and simplifies in floating point. So for dReal a sum gets a
 // name only when it must, holds each variable once and one constant, and is
 // compared only with zero or with a variable that it doesn't hold.
 type script struct {
+	layout
 	ctx       context.Context
-	out       *smtlib.Printer
 	dialect   Dialect
 	constants map[string]smtlib.Term
 	symbols   []*symbol
@@ -28,18 +28,18 @@ type script struct {
 	err       error
 }
 
-func newScript(ctx context.Context, out *smtlib.Printer, dialect Dialect) *script {
-	return &script{ctx: ctx, out: out, dialect: dialect, constants: map[string]smtlib.Term{}}
+func newScript(ctx context.Context, l layout, dialect Dialect) *script {
+	return &script{ctx: ctx, layout: l, dialect: dialect, constants: map[string]smtlib.Term{}}
 }
 
-var (
-	realSort = smtlib.Symbol("Real")
-	zeroTerm = smtlib.Float(0)
-)
+var zeroTerm = smtlib.Symbol("0.0")
 
 func (s *script) failure() error { return cmp.Or(s.err, s.out.Err(), s.ctx.Err()) }
 
-func (s *script) assert(formula smtlib.Term) { s.out.Print(smtlib.Call("assert", formula)) }
+// assertBound asserts a ≤ b, of a variable and a number.
+func (s *script) assertBound(a, b smtlib.Term) {
+	s.writeVariable(smtlib.Call("assert", smtlib.Call("<=", a, b)))
+}
 
 // join returns an "and", "or" or "+" of any number of operands.
 func join(head string, operands ...smtlib.Term) smtlib.Term {
@@ -54,7 +54,7 @@ func join(head string, operands ...smtlib.Term) smtlib.Term {
 
 // declare adds a free variable.
 func (s *script) declare(name string) term {
-	s.out.Print(smtlib.Call("declare-fun", smtlib.Symbol(name), smtlib.Group(), realSort))
+	s.writeVariable(smtlib.Call("declare-fun", smtlib.Symbol(name), smtlib.Group(), smtlib.Symbol("Real")))
 	return s.newSymbol(name, nil)
 }
 
@@ -70,8 +70,8 @@ func (s *script) declareWithin(name string, bounds enclosure) term {
 		s.bound(v, bounds.floats())
 		return v
 	}
-	s.assert(smtlib.Call("<=", smtlib.Rational(bounds.lo), smtlib.Symbol(name)))
-	s.assert(smtlib.Call("<=", smtlib.Symbol(name), smtlib.Rational(bounds.hi)))
+	s.assertBound(smtlib.Rational(bounds.lo), smtlib.Symbol(name))
+	s.assertBound(smtlib.Symbol(name), smtlib.Rational(bounds.hi))
 	return v
 }
 
@@ -80,7 +80,7 @@ const smallestNormal = 0x1p-1022
 
 // bound asserts the finite ends of a declared variable's range.
 func (s *script) bound(v term, r Range) {
-	if v.of.bounds = r; s.sketch {
+	if v.of.bounds = r; s.sketch || s.pass == nestedBody {
 		return
 	}
 	outward := func(end, direction float64) smtlib.Term {
@@ -90,10 +90,10 @@ func (s *script) bound(v term, r Range) {
 		return smtlib.Float(end)
 	}
 	if finite(r.Lo) {
-		s.assert(smtlib.Call("<=", outward(r.Lo, -1), smtlib.Symbol(v.of.name)))
+		s.assertBound(outward(r.Lo, -1), smtlib.Symbol(v.of.name))
 	}
 	if finite(r.Hi) {
-		s.assert(smtlib.Call("<=", smtlib.Symbol(v.of.name), outward(r.Hi, 1)))
+		s.assertBound(smtlib.Symbol(v.of.name), outward(r.Hi, 1))
 	}
 }
 
@@ -114,13 +114,14 @@ func (s *script) define(name string, value *sum) term {
 	case s.dialect == DReal:
 		return s.newSymbol(name, value)
 	}
-	s.out.Print(smtlib.Call("define-fun", smtlib.Symbol(name), smtlib.Group(), realSort, s.spell(value)))
+	s.bind(name, "Real", s.spell(value))
 	return s.newSymbol(name, nil)
 }
 
 // defineFormula names a formula.
 func (s *script) defineFormula(name string, formula smtlib.Term) smtlib.Term {
-	s.out.Print(smtlib.Call("define-fun", smtlib.Symbol(name), smtlib.Group(), smtlib.Symbol("Bool"), formula))
+	s.bind(name, "Bool", formula)
+	s.endScope()
 	return smtlib.Symbol(name)
 }
 
@@ -174,7 +175,7 @@ func (s *script) spellTerm(t term) smtlib.Term {
 	}
 	name := smtlib.Symbol(t.of.name)
 	switch {
-	case t.factor == plusOne:
+	case t.factor == plusOne || s.pass == variablesOnly:
 		return name
 	case t.factor == minusOne:
 		return smtlib.Call("-", name)

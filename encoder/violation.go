@@ -74,6 +74,5 @@ func (e *encoding) assertViolation(c query.Condition) {
 			formulas[id], depths[id] = e.defineFormula("part"+strconv.Itoa(id), formulas[id]), 0
 		}
 	}
-	e.out.Comment("The property fails.")
-	e.assert(formulas[c.Root()])
+	e.end("The property fails.", formulas[c.Root()])
 }

@@ -23,6 +23,17 @@ func (p *Printer) Print(t Term) {
 	_, p.err = p.out.Write(p.line)
 }
 
+// Open starts a list that is too long to hold, with its first items. The others
+// are printed one by one.
+func (p *Printer) Open(items ...Term) {
+	p.line = Group(items...).appendTo(p.line[:0])
+	p.line[len(p.line)-1] = '\n'
+	_, p.err = p.out.Write(p.line)
+}
+
+// Close ends as many open lists.
+func (p *Printer) Close(lists int) { _, p.err = p.out.WriteString(strings.Repeat(")", lists) + "\n") }
+
 // Comment writes any text so that no solver reads it as a command.
 func (p *Printer) Comment(text string) {
 	for line := range strings.SplitSeq(text, "\n") {

@@ -93,11 +93,14 @@ func TestCommentsStayComments(t *testing.T) {
 	var script strings.Builder
 	p := NewPrinter(&script)
 	p.Comment("a\n(assert false)\r(exit)\u2028\x00(pop)")
-	p.Print(Call("check-sat"))
+	p.Open(Symbol("assert"))
+	p.Open()
+	p.Print(Symbol("x"))
+	p.Close(2)
 	if err := p.Flush(); err != nil {
 		t.Fatal(err)
 	}
-	if got := parseOne(t, script.String()); got.Head() != "check-sat" {
+	if got := parseOne(t, script.String()); got.String() != "(assert (x))" {
 		t.Errorf("got %v", got)
 	}
 }

@@ -104,6 +104,11 @@ func (s *session) build(t smtlib.Term) z3.Value {
 	case "or":
 		all := buildAll[z3.Bool](s, args)
 		return all[0].Or(all[1:]...)
+	case "let": // the encoder uses no name twice, so none needs a scope
+		for _, binding := range args[0].Items {
+			s.names[binding.Head()] = s.build(binding.Items[1])
+		}
+		return s.build(args[1])
 	case "ite":
 		return s.build(args[0]).(z3.Bool).IfThenElse(s.build(args[1]), s.build(args[2]))
 	case "", "/":

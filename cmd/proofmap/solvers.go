@@ -94,6 +94,7 @@ type solverDefinitions map[string]solverDefinition
 type solverDefinition struct {
 	dialect string // "" if none was given
 	command []string
+	place   int // among the definitions
 }
 
 func (solverDefinitions) String() string { return "" }
@@ -122,8 +123,18 @@ func (all solverDefinitions) Set(text string) error {
 			return errors.New(strings.Join(append([]string{err.Error()}, slices.Sorted(maps.Keys(toolDialects))...), ", "))
 		}
 	}
-	all[name] = solverDefinition{dialect, command}
+	all[name] = solverDefinition{dialect, command, len(all)}
 	return nil
+}
+
+// definedSolvers returns the names that --solver has defined, in its order.
+func definedSolvers(flags *pflag.FlagSet) []string {
+	all := flags.Lookup("solver").Value.(solverDefinitions)
+	names := make([]string, len(all))
+	for name, d := range all {
+		names[d.place] = name
+	}
+	return names
 }
 
 func isBuiltIn(name string) bool {
