@@ -70,6 +70,9 @@ func TestTies(t *testing.T) {
 		"norm's top":   {norm, box("-0.3", "0", "0", "0.4"), query.Greater, "0.5", box("-0.3", "0.4")},
 		"tanh":         {unary(nn.Tanh), box("0", "5", "0", "0"), query.Less, "0", box("0", "0")},
 		"exp":          {unary(nn.Exp), box("-9000", "0", "0", "0"), query.Greater, "1", box("0", "0")},
+		"square written out": {func(g *nn.Graph, x, y nn.NodeID) nn.NodeID {
+			return g.Binary(nn.Mul, g.Sub(x, y), g.Sub(x, y))
+		}, wide, query.Less, "0", box("0.3", "0.3")},
 		"x - x": {func(g *nn.Graph, x, _ nn.NodeID) nn.NodeID {
 			y := g.Unary(nn.ReLU, x)
 			return g.Sub(y, y)

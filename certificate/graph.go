@@ -193,7 +193,7 @@ func (v *visit[N]) elementwise(op nn.Op, a, b value[N]) value[N] {
 		return v.apply(sigmoid, a)
 	case nn.Tanh: // 2σ(2a) − 1
 		two := v.one.shift(1)
-		return v.mix(two, v.apply(sigmoid, v.scale(two, a)), v.one.neg(), value[N]{v.Unit(unity), point(v.one)})
+		return v.offset(v.scale(two, v.apply(sigmoid, v.scale(two, a))), v.one.neg())
 	case nn.Exp:
 		if a.tight().hi.less(v.expLimit) {
 			return v.apply(exponential, a)
@@ -227,25 +227,33 @@ func (v *visit[N]) apply(f curve, a value[N]) value[N] {
 	return value[N]{v.output(n), image}
 }
 
-// product scales by a constant, and otherwise uses 4ab = (ka + b/k)² − (ka − b/k)²,
-// with a k that makes the two ranges about as wide as each other.
+// offset returns a + k.
+func (v *visit[N]) offset(a value[N], k N) value[N] {
+	return v.mix(v.one, a, k, value[N]{v.Unit(unity), point(v.one)})
+}
+
+// product scales by a constant. Otherwise it takes out the centres p and q, which
+// would swamp the rest: with c = a − p and d = b − q, ab = cd + qc + pb. Then
+// 4cd = (kc + d/k)² − (kc − d/k)², for a k that makes the two about as wide.
 func (v *visit[N]) product(a, b value[N]) value[N] {
 	if !varies(a.form) {
 		a, b = b, a
 	}
 	x, y := a.tight(), b.tight()
-	switch {
-	case !varies(b.form):
+	if !varies(b.form) {
 		return value[N]{v.line(a.form, x, y, span[N]{}, span[N]{}, unity), x.mul(y)}
-	case a.form == b.form:
+	} else if a.form == b.form || v.mix(v.one, a, v.one.neg(), b).form.Bounds().largest().sign() == 0 {
 		return v.apply(square, a)
 	}
+	p, _ := x.ball()
+	q, _ := y.ball()
+	c, d := v.offset(a, p.neg()), v.offset(b, q.neg())
 	balance := (y.width().log2() - x.width().log2()) / 2
 	k, inverse, quarter := v.one.shift(balance), v.one.shift(-balance), v.one.shift(-2)
-	plus := v.apply(square, v.mix(k, a, inverse, b))
-	minus := v.apply(square, v.mix(k, a, inverse.neg(), b))
-	ab := v.mix(quarter, plus, quarter.neg(), minus)
-	return value[N]{ab.form, ab.plain.meet(x.mul(y))}
+	plus := v.apply(square, v.mix(k, c, inverse, d))
+	minus := v.apply(square, v.mix(k, c, inverse.neg(), d))
+	ab := v.sum(v.zero, term[N]{quarter, plus.form}, term[N]{quarter.neg(), minus.form}, term[N]{q, c.form}, term[N]{p, b.form})
+	return value[N]{ab, x.mul(y)}
 }
 
 func (v *visit[N]) quotient(a, b value[N]) value[N] {

@@ -152,6 +152,15 @@ func TestSplitsGetAwayFromUndefinedValues(t *testing.T) {
 	expect(t, value.task(b, query.Greater, "1.33"), "false at", leaf())
 }
 
+func TestAProductWithAnAllButConstantFactor(t *testing.T) {
+	g, b, s := wideSum()
+	saturated := g.Unary(nn.Sigmoid, g.Binary(nn.Add, s, g.Const(80)))
+	r := start(newWords(t.Context()), violated(g, b, atom(g, g.Binary(nn.Mul, saturated, s), query.Greater, 0)).Query, b)
+	if top := r.visitGraph(nil, nil).atoms[0].Bounds().hi.rat(); top.Cmp(rat("40.000001")) > 0 {
+		t.Errorf("a product below 40 is bounded by %s", top.FloatString(6))
+	}
+}
+
 func TestHugeNumbersEndTheCheck(t *testing.T) {
 	tower := expression(func(g *nn.Graph, x, _ nn.NodeID) nn.NodeID {
 		for range 100 {
