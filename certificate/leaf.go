@@ -17,7 +17,7 @@ import (
 const (
 	wordSplits     = 512
 	rationalSplits = 6
-	extraDepth     = 24
+	extraDepth     = 64
 )
 
 // RefuteExactly reports whether the leaf rule, in rationals, shows that no point
@@ -56,10 +56,11 @@ func closeLeaf(ctx context.Context, r *region[word]) ([]piece, error) {
 	if r.closes() {
 		return []piece{r}, nil
 	}
-	// An engine that splits only inputs has called RefuteExactly on the box
-	// alone, and tighter ranges would give other chords than it had.
+	// An engine that splits only inputs has started afresh from the box alone,
+	// and tighter ranges would give other chords than it had.
 	var known map[nn.Element]cells.Interval
-	if len(r.pinned) > 0 || r.backward {
+	fractions := slices.ContainsFunc(r.pending, hasExactWeight)
+	if len(r.pinned) > 0 || fractions {
 		known = r.ranges(Phase{})
 	}
 	var s search
@@ -67,8 +68,8 @@ func closeLeaf(ctx context.Context, r *region[word]) ([]piece, error) {
 	fine.hillBits = fineHills
 	means := []func() error{
 		func() error { return halve(&s, r.narrow(fine, r.box, Phase{}, r.backward), wordSplits) },
-		func() error { // afresh, without the rounding errors and plain ranges of larger boxes
-			return halve(&s, inherit(fine, r, r.box, false).visitGraph(wordConstants(r.query), known), wordSplits)
+		func() error { // afresh, as an engine does now and then
+			return halve(&s, inherit(fine, r, r.box, r.backward).visitGraph(wordConstants(r.query), known), wordSplits)
 		},
 		func() error {
 			exact := inherit(newRationals(ctx, basePrecision), r, r.box, false)
@@ -76,7 +77,7 @@ func closeLeaf(ctx context.Context, r *region[word]) ([]piece, error) {
 			return halve(&s, exact.visitGraph(nil, known), rationalSplits)
 		},
 	}
-	if slices.ContainsFunc(r.pending, hasExactWeight) {
+	if fractions {
 		slices.Reverse(means)
 	}
 	var err error
