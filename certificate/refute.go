@@ -33,8 +33,8 @@ func (r *region[N]) lowest(f form[N], slopes map[symbol]N) N {
 		if len(floors) == 0 {
 			return sub(total, f.Slack(), down)
 		}
-		r.floors = append(floors, term[N]{r.one, f.Prefix(i)})
-		f = r.Combine(r.floors, r.zero)
+		floors = append(floors, term[N]{r.one, f.Prefix(i)})
+		f, r.floors = r.Combine(floors, r.zero), floors
 	}
 }
 
