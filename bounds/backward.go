@@ -65,7 +65,7 @@ const narrowBatch = 48
 // narrow bounds each unstable ReLU's argument, whose row is in y, and its
 // negation by a backward pass. In a deep network that takes ten times fewer boxes.
 func (b *Bounder) narrow(f *Form, s *stage, y kernel.Mat, neurons []neuron) {
-	if s.activation != relu || !f.kinked {
+	if s.activation != relu || !f.narrowed || f.kinks == 0 {
 		return
 	}
 	state, width := &b.backward, len(f.lanes)

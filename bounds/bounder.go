@@ -74,18 +74,30 @@ func (b *Bounder) levelOf(atom query.PartID) float64 {
 	return 0
 }
 
+// maxNarrowed is the most unstable ReLUs that get backward passes of their own,
+// whose cost grows with the cube of that number.
+const maxNarrowed = 1024
+
 // Relax fills f with the form of a box. The parent is nil, or the form of a box
-// that holds this one, which makes the work much lighter.
+// that holds this one, which makes the work much lighter. After this call it may
+// serve only as a parent.
 func (b *Bounder) Relax(f, parent *Form, box []Interval) {
-	if parent == nil || parent.undefined != nil {
-		b.fromNetwork(f, box, nil, !b.program.prunes)
-	} else {
-		b.fromForm(f, parent, box)
+	p := b.program
+	f.narrowed = p.kinks <= 2*maxNarrowed || (parent != nil && parent.kinks <= maxNarrowed)
+	if parent != nil && !parent.spent {
+		// A form with thousands of lanes can be larger than the network.
+		if parent.undefined == nil && !parent.Truncated() && parent.Entries() <= 2*p.weights+1<<17 {
+			b.fromForm(f, parent, box)
+			return
+		}
+		// It is of no more use, so a dive holds no such form for each level.
+		parent.spent, f.entries, parent.entries = true, parent.entries, nil
 	}
+	b.fromNetwork(f, box, nil, !p.prunes)
 }
 
-// RelaxThoroughly is Relax with no parent, and with a lane for every residual
-// that there is room for.
+// RelaxThoroughly fills f again, from the network, and with a lane for every
+// residual that there is room for.
 func (b *Bounder) RelaxThoroughly(f *Form, box []Interval) { b.fromNetwork(f, box, nil, true) }
 
 // measure finds the range of each row of y, whose errors are errs, within the

@@ -22,11 +22,13 @@ type Form struct {
 	inputs  int // lanes 1 to inputs are inputs
 	box     []Interval
 
-	kinked    bool // some lane is a ReLU's
+	kinks     int // how many lanes are ReLUs'
+	narrowed  bool
+	spent     bool // a child has taken its memory
 	thorough  bool
-	truncated bool   // some residuals found no room for a lane
-	empty     bool   // the imposed ranges contradict each other
-	undefined []bool // by node; nil unless some Div or Sqrt may have no value
+	causes    []float64 // nil unless residuals found no room; then each input lane's share of the errors
+	empty     bool      // the imposed ranges contradict each other
+	undefined []bool    // by node; nil unless some Div or Sqrt may have no value
 }
 
 // A layer is the neurons that one stage keeps.
@@ -58,7 +60,7 @@ func (f *Form) atoms() *layer { return &f.layers[len(f.layers)-1] }
 // start empties the form and gives a lane to each input that varies.
 func (f *Form) start(box []Interval) {
 	*f = Form{
-		layers: f.layers[:0], entries: f.entries[:0], box: append(f.box[:0], box...),
+		narrowed: f.narrowed, layers: f.layers[:0], entries: f.entries[:0], box: append(f.box[:0], box...),
 		lanes: append(f.lanes[:0], lane{}), radii: append(f.radii[:0], 0),
 		padded: append(f.padded[:0], 0), gains: append(f.gains[:0], 0),
 	}
@@ -93,7 +95,9 @@ func (b *Bounder) keep(f *Form, s *stage, y kernel.Mat, kept []int32, neurons []
 	if len(kept) == 0 && s.activation != identity {
 		return
 	}
-	f.kinked = f.kinked || s.activation == relu
+	if s.activation == relu {
+		f.kinks += len(kept)
+	}
 	width, room := len(f.lanes), f.reserve(len(kept))
 	f.layers = append(f.layers, layer{stage: s, first: width, count: len(kept), entry: len(f.entries)})
 	f.entries = f.entries[:len(f.entries)+len(room.Data)]
@@ -116,9 +120,12 @@ func (f *Form) Entries() int { return len(f.entries) }
 // Thorough reports whether the form's errors are as small as they can be.
 func (f *Form) Thorough() bool { return f.thorough }
 
+// Narrowed reports whether its neurons' ranges had backward passes.
+func (f *Form) Narrowed() bool { return f.narrowed }
+
 // Truncated reports whether the form's errors include residuals, which shrink
 // with the box, and not rounding alone.
-func (f *Form) Truncated() bool { return f.truncated }
+func (f *Form) Truncated() bool { return f.causes != nil }
 
 // Range encloses an atom's value, signed to be at most 0 where the atom holds.
 func (b *Bounder) Range(f *Form, atom query.PartID) Interval {

@@ -98,9 +98,8 @@ func (b *Bounder) passStage(f *Form, s *stage, out *output, ranges []Interval) {
 		b.passIdentity(f, s, out, neurons)
 		return
 	}
-	if ranges == nil {
-		b.narrow(f, s, out.rows, neurons)
-	} else if s.listed && f.undefined == nil {
+	b.narrow(f, s, out.rows, neurons)
+	if ranges != nil && s.listed && f.undefined == nil {
 		f.empty = !record(s, neurons, ranges) || f.empty
 	}
 	if slices.ContainsFunc(neurons, func(n neuron) bool { return !s.activation.definedOn(n.Interval) }) {
@@ -111,10 +110,8 @@ func (b *Bounder) passStage(f *Form, s *stage, out *output, ranges []Interval) {
 	}
 	b.relax(s.activation, neurons)
 	out.largest = b.rebase(neurons, priors, out.errs, s.readerGamma)
-	if !f.thorough {
-		b.prune(s, neurons, out.errs)
-	}
-	b.truncate(f, max(0, s.maxLanes-out.width), neurons, out.errs)
+	b.prune(f, s, neurons, out.errs)
+	b.truncate(f, s.room(f), out.rows, neurons, out.errs)
 	out.kept = append(out.kept, b.kept...)
 	b.keep(f, s, out.rows, out.kept, neurons)
 	b.scaleRows(out.rows, out.rows, out.width)

@@ -9,10 +9,10 @@ import (
 
 // Nothing in this file is rigorous. It tells a search where to look.
 
-// Blame writes each input's share of the last pass's slack. A band is in
+// Blame writes each input's share of what the last pass lost. A band is in
 // proportion to its neuron's range, so what it costs passes back to the lanes
 // that make up that range, and so on down to the inputs.
-func (b *Bounder) Blame(f *Form, blames []float64) {
+func (b *Bounder) Blame(f *Form, bound Bound, blames []float64) {
 	c := b.backward.coefficients
 	b.spreads = resize(b.spreads, len(c))
 	costs := b.spreads // of a unit of each lane's radius
@@ -27,6 +27,9 @@ func (b *Bounder) Blame(f *Form, blames []float64) {
 	clear(blames)
 	for i := 1; i <= f.inputs; i++ {
 		blames[f.lanes[i].index] = costs[i] * f.radii[i]
+		if f.Truncated() {
+			blames[f.lanes[i].index] += f.causes[i] * bound.Error
+		}
 	}
 }
 

@@ -47,7 +47,9 @@ type Program struct {
 	stages   []*stage
 	rows     []int32 // of the last stage, by part
 	gamma    float64 // of a sum with a term for every lane that a form can have
-	prunes   bool    // some stage is prunable
+	weights  int
+	kinks    int  // how many neurons are ReLUs
+	prunes   bool // some stage is prunable
 	bounders sync.Pool
 }
 
@@ -55,15 +57,7 @@ type Program struct {
 func For(q *query.Query) *Program { return query.Derive(q, compile) }
 
 // Weights returns about how many multiplications one evaluation takes.
-func (p *Program) Weights() int {
-	total := 0
-	for _, s := range p.stages {
-		for i := range s.links {
-			total += s.links[i].entries()
-		}
-	}
-	return total
-}
+func (p *Program) Weights() int { return p.weights }
 
 // Limits on a zonotope. Past them the smallest residuals count as errors.
 const (
@@ -94,7 +88,10 @@ func (p *Program) schedule(stages []*stage) {
 		p.prunes = p.prunes || s.prunable()
 		for i := range s.links {
 			s.links[i].prepare()
-			s.depth += depth(s.links[i].matrix)
+			s.depth, p.weights = s.depth+depth(s.links[i].matrix), p.weights+s.links[i].entries()
+		}
+		if s.activation == relu {
+			p.kinks += s.size
 		}
 		for _, l := range s.links {
 			l.source.lastUse = s.index

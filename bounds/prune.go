@@ -2,7 +2,10 @@ package bounds
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"proofmap/internal/kernel"
 )
 
 // A residual may always count as part of its neuron's error, and have no lane.
@@ -15,19 +18,20 @@ func (s *stage) prunable() bool { return s.activation > relu && s.size >= 32 }
 // negligible is the share of a stage's mean residual below which one is pruned.
 const negligible = 0x1p-12
 
-// prune drops the negligible residuals from those kept.
-func (b *Bounder) prune(s *stage, neurons []neuron, errs []float64) {
-	if !s.prunable() {
-		return
+// prune drops the negligible residuals from those kept. Among them are a ReLU's
+// that only rounding has opened, as where pooling compares equal pixels.
+func (b *Bounder) prune(f *Form, s *stage, neurons []neuron, errs []float64) {
+	least := 0.0
+	if s.prunable() && !f.thorough {
+		for i := range neurons {
+			least += neurons[i].radius
+		}
+		least *= negligible / float64(s.size)
 	}
-	total := 0.0
-	for i := range neurons {
-		total += neurons[i].radius
-	}
-	least, kept := negligible*total/float64(s.size), b.kept[:0]
+	kept := b.kept[:0]
 	for _, i := range b.kept {
-		if radius := neurons[i].radius; radius < least {
-			errs[i] += radius
+		if n := &neurons[i]; n.radius < least || (s.activation == relu && n.radius < min(b.noise(&n.lane), 0x1p-30*n.size)) {
+			errs[i] += n.radius
 		} else {
 			kept = append(kept, i)
 		}
@@ -35,15 +39,51 @@ func (b *Bounder) prune(s *stage, neurons []neuron, errs []float64) {
 	b.kept = kept
 }
 
+// room returns how many lanes a stage may add to a form. Halving every input
+// halves the unstable ReLUs, so with few inputs that is cheaper than their lanes.
+func (s *stage) room(f *Form) int {
+	room := max(0, s.maxLanes-len(f.lanes))
+	if s.activation == relu && f.inputs < 5 {
+		return min(room, 32<<f.inputs)
+	}
+	return room
+}
+
 // truncate keeps no more than the largest few residuals.
-func (b *Bounder) truncate(f *Form, limit int, neurons []neuron, errs []float64) {
+func (b *Bounder) truncate(f *Form, limit int, y kernel.Mat, neurons []neuron, errs []float64) {
 	if len(b.kept) <= limit {
 		return
 	}
 	slices.SortStableFunc(b.kept, func(i, j int32) int { return cmp.Compare(neurons[j].radius, neurons[i].radius) })
+	f.attribute(y, b.kept[limit:], neurons, errs)
 	for _, i := range b.kept[limit:] {
 		errs[i] += neurons[i].radius
 	}
-	b.kept, f.truncated = b.kept[:limit], true
+	b.kept = b.kept[:limit]
 	slices.Sort(b.kept)
+}
+
+// attribute updates each input's share of the errors, as dropped residuals join
+// those that the stage has from before. It only guides the choice of splits.
+func (f *Form) attribute(y kernel.Mat, dropped []int32, neurons []neuron, errs []float64) {
+	if f.causes == nil {
+		f.causes = make([]float64, 1+f.inputs)
+	}
+	total := tiny
+	for _, err := range errs {
+		total += err
+	}
+	for k := range f.causes {
+		f.causes[k] *= total
+	}
+	for _, i := range dropped {
+		n, row := &neurons[i], y.From(int(i), 0).Data
+		for k := range f.causes {
+			cause := 2 * n.radius * math.Abs(row[k]) * f.radii[k] / (n.Hi - n.Lo + tiny)
+			f.causes[k], total = f.causes[k]+cause, total+cause
+		}
+	}
+	for k := range f.causes {
+		f.causes[k] /= total
+	}
 }

@@ -26,7 +26,6 @@ type scaledLayer struct{ first, count, width, entry int }
 func (b *Bounder) fromForm(f, parent *Form, box []Interval) {
 	state := &b.refold
 	f.start(box)
-	f.truncated = parent.truncated
 	g := gamma(len(parent.lanes))
 	state.errs, state.scaled = resize(state.errs, len(parent.lanes)), resize(state.scaled, len(parent.entries)+stride(1+parent.inputs))
 	used := state.shiftInputs(f, parent, g)
@@ -42,7 +41,7 @@ func (b *Bounder) fromForm(f, parent *Form, box []Interval) {
 		b.narrow(f, l.stage, y, neurons)
 		b.relax(l.stage.activation, neurons)
 		b.rebase(neurons, priors, state.errs[l.first:], g)
-		b.prune(l.stage, neurons, state.errs[l.first:])
+		b.prune(f, l.stage, neurons, state.errs[l.first:])
 		b.scaleRows(kernel.Mat{Data: state.scaled[used:], Stride: stride(width)}, y, width)
 		state.sources = append(state.sources, scaledLayer{l.first, l.count, width, used})
 		used += l.count * stride(width)

@@ -35,7 +35,7 @@ const (
 // reach. It starts from the last pass, which gave bound for sum, and returns its
 // own last pass's.
 func (b *Bounder) Improve(f *Form, sum []Term, bound Bound) Bound {
-	for round := 0; round < slopeRounds && f.kinked && bound.Lower <= 0 && bound.Lower+bound.Slack > 0; round++ {
+	for round := 0; round < slopeRounds && f.kinks > 0 && bound.Lower <= 0 && bound.Lower+bound.Slack > 0; round++ {
 		loss, rise := b.trace(f)
 		if !(bound.Lower+loss > 0) {
 			break

@@ -45,7 +45,7 @@ func (backend) Glance(ctx context.Context, task query.Task) (query.Answer, bool)
 	for size := 2; size > 0 && cells >= minFineCells && ctx.Err() == nil; size-- {
 		side := math.Ldexp(1, size*((blockBits+axes-1)/axes))
 		if block, ok := b.around(box, counts, side); ok && b.closes(block) {
-			return query.Answer{Verdict: query.Proved, Proof: certificate.Encode(certificate.Proof{{Backward: true}})}, true
+			return query.Answer{Verdict: query.Proved, Proof: certificate.Encode(certificate.Proof{{}})}, true
 		}
 	}
 	return query.Answer{}, false

@@ -65,7 +65,7 @@ func (w *worker) dive(parent *bounds.Form, truths []query.Truth, level int, prio
 	f.truths, w.refutations = append(f.truths[:0], truths...), w.refutations[:0]
 	w.bounder.Relax(&f.form, parent, j.box)
 	closed, reason := w.close(f)
-	step := certificate.Step{Backward: true, Refutations: w.refutations}
+	step := certificate.Step{Backward: f.form.Narrowed(), Refutations: w.refutations}
 	if closed {
 		return j.addNode(&step), ""
 	}
@@ -103,7 +103,7 @@ func (w *worker) leave(truths []query.Truth, level int, priority float64, hopele
 	j.deferred = append(j.deferred, &job{
 		box: slices.Clone(j.box), truths: slices.Clone(truths), depth: j.depth + level,
 		seed:   j.seed*0x9e3779b97f4a7c15 + uint64(len(j.deferred)) + 1,
-		budget: min(2*j.budget, fullBudget), priority: priority, hopeless: hopeless,
+		budget: min(2*j.budget, fullBudget), priority: priority, hopeless: hopeless, narrowed: w.frames[max(0, level-1)].form.Narrowed(),
 	})
 	return ^nodeID(len(j.deferred) - 1)
 }

@@ -69,7 +69,7 @@ func (w *worker) examine(f *frame) bool {
 			w.worst = bound
 			w.bounder.Plane(&f.form, w.swings)
 			copy(w.corner, w.mixer.point)
-			w.bounder.Blame(&f.form, w.blames)
+			w.bounder.Blame(&f.form, bound, w.blames)
 		}
 	}
 	return false

@@ -16,6 +16,7 @@ type job struct {
 	seed     uint64
 	budget   int     // how many boxes it may examine
 	priority float64 // the lowest runs first
+	narrowed bool    // its priority came from a form with backward passes
 	hopeless string  // why it won't run, if it won't
 
 	root     nodeID

@@ -87,7 +87,7 @@ func minimise(ctx context.Context, task query.Task, start cells.Point, tolerance
 	for _, open := range append(s.abandoned, s.queue...) {
 		// The checker bounds these boxes afresh, and needs a little room.
 		end.Limit = min(end.Limit, open.priority-(math.Abs(open.priority)*0x1p-30+max(0, d.level-open.priority)/64))
-		open.addNode(&certificate.Step{Backward: true})
+		open.addNode(&certificate.Step{Backward: open.narrowed})
 	}
 	if end.Limit == d.level {
 		end.Reason = ""
