@@ -22,7 +22,8 @@ var errUnconfirmed = errors.New("a tie depends on an irrational constant")
 type replay struct {
 	*worker
 	program rationalProgram
-	box     cells.Box
+	origin  cells.Point         // the corner of the box that is nearest to the relaxation's point
+	inward  []float64           // for each free input, the direction of its variable from there
 	stable  map[nn.Element]bool // whether each is active
 	split   map[nn.Element]bool
 	guess   []*big.Rat // if set, the inputs' variables at a point whose phases all pairs take
@@ -45,8 +46,8 @@ type rationalPair struct {
 func (w *worker) decideExactly(n *region) {
 	// With the phases of the relaxation's point the program is small, and it has a
 	// solution if the violation is only too thin for floats.
-	for _, guess := range [][]float64{w.point(), nil} {
-		r := w.newReplay(n, guess)
+	for _, guessing := range []bool{true, false} {
+		r := w.newReplay(n, guessing)
 		numbers, feasible, err := r.program.solve(w.ctx)
 		switch {
 		case err != nil || w.stopped():
@@ -56,7 +57,7 @@ func (w *worker) decideExactly(n *region) {
 			return
 		case feasible && r.violates(numbers):
 			return
-		case guess != nil:
+		case guessing:
 		case !feasible:
 			n.proof = leaf(r.combination(n.goal, numbers))
 			n.proof.exact = true
@@ -66,9 +67,9 @@ func (w *worker) decideExactly(n *region) {
 	}
 }
 
-func (w *worker) newReplay(n *region, guess []float64) *replay {
+func (w *worker) newReplay(n *region, guessing bool) *replay {
 	r := &replay{
-		worker: w, box: slices.Clone(w.task.Box),
+		worker: w, origin: make(cells.Point, len(w.task.Box)),
 		stable: map[nn.Element]bool{}, split: map[nn.Element]bool{}, rows: map[nn.Element]rationalRow{},
 	}
 	for ancestor := n; ancestor != nil; ancestor = ancestor.parent {
@@ -79,24 +80,7 @@ func (w *worker) newReplay(n *region, guess []float64) *replay {
 			r.split[ancestor.split.neuron] = ancestor.split.active
 		}
 	}
-	// Variable i is the distance of free input i from its lower end.
-	for i, input := range w.free {
-		side := &r.box[input]
-		if n.box[i].Lo != w.inputs[input].Lo {
-			side.Lo = rational(n.box[i].Lo)
-		}
-		if n.box[i].Hi != w.inputs[input].Hi {
-			side.Hi = rational(n.box[i].Hi)
-		}
-		if r.program.variable(nil); guess != nil {
-			r.guess = append(r.guess, new(big.Rat).Sub(side.Clamp(rational(guess[input])), side.Lo))
-		}
-	}
-	for i, input := range w.free {
-		room := rationalConstant(new(big.Rat).Sub(r.box[input].Hi, r.box[input].Lo))
-		room[i] = rational(-1)
-		r.program.variable(room)
-	}
+	r.addInputs(n, guessing)
 	for ancestor := n; ancestor != nil; ancestor = ancestor.parent {
 		if ancestor.split != nil {
 			r.row(ancestor.split.neuron)
@@ -111,6 +95,37 @@ func (w *worker) newReplay(n *region, guess []float64) *replay {
 		r.slacks = append(r.slacks, r.program.variable(slack))
 	}
 	return r
+}
+
+// addInputs makes variable i the distance of free input i from the origin.
+func (r *replay) addInputs(n *region, guessing bool) {
+	for input, side := range r.task.Box {
+		r.origin[input] = side.Lo
+	}
+	point := r.point()
+	var rooms []rationalRow
+	for i, input := range r.free {
+		side := r.task.Box[input]
+		if n.box[i].Lo != r.inputs[input].Lo {
+			side.Lo = rational(n.box[i].Lo)
+		}
+		if n.box[i].Hi != r.inputs[input].Hi {
+			side.Hi = rational(n.box[i].Hi)
+		}
+		x := side.Clamp(rational(point[input]))
+		if r.origin[input], r.inward = side.Lo, append(r.inward, 1); x.Cmp(side.Middle()) > 0 {
+			r.origin[input], r.inward[i] = side.Hi, -1
+		}
+		room := rationalConstant(new(big.Rat).Sub(side.Hi, side.Lo))
+		room[r.program.variable(nil)] = rational(-1)
+		if rooms = append(rooms, room); guessing {
+			distance := new(big.Rat).Sub(x, r.origin[input])
+			r.guess = append(r.guess, distance.Abs(distance))
+		}
+	}
+	for _, room := range rooms {
+		r.program.variable(room)
+	}
 }
 
 // relu returns the output of a neuron whose argument is b.
@@ -154,12 +169,10 @@ func (r *replay) relu(neuron nn.Element, argument func() rationalRow) rationalRo
 
 // violates reports whether a solution is a violation, and if so ends the search.
 func (r *replay) violates(values []*big.Rat) bool {
-	point := make(cells.Point, len(r.box))
-	for i, side := range r.box {
-		point[i] = side.Lo
-	}
+	point := slices.Clone(r.origin)
 	for i, input := range r.free {
-		point[input] = new(big.Rat).Add(point[input], values[i])
+		move := new(big.Rat).Mul(rational(r.inward[i]), values[i])
+		point[input] = move.Add(move, point[input])
 	}
 	if backends.Confirm(r.task, point) != nil {
 		return false

@@ -37,9 +37,9 @@ func (r *replay) compute(n *nn.Node, e nn.Element) rationalRow {
 	sum := rationalRow{}
 	switch n.Op {
 	case nn.Input:
-		sum = rationalConstant(r.box[n.Offset+i].Lo)
+		sum = rationalConstant(r.origin[n.Offset+i])
 		if variable, free := slices.BinarySearch(r.free, n.Offset+i); free {
-			sum[variable] = rational(1)
+			sum[variable] = rational(r.inward[variable])
 		}
 		return sum
 	case nn.Const:

@@ -70,23 +70,25 @@ func (p *rationalProgram) variable(row rationalRow) int {
 }
 
 // solve is the simplex method under Bland's rule, which can't cycle. It returns a
-// value for each variable if it is feasible, and else a Farkas multiplier.
+// value for each variable if it is feasible, and else a Farkas multiplier. The
+// newest variables go first, so atoms that contradict each other are found before
+// any input has to be brought within its bounds.
 func (p *rationalProgram) solve(ctx context.Context) (numbers []*big.Rat, feasible bool, err error) {
 	for ctx.Err() == nil {
-		leaving := 0
-		for leaving < len(p.rows) && p.rows[leaving].sign() >= 0 {
-			leaving++
+		leaving := len(p.rows) - 1
+		for leaving >= 0 && p.rows[leaving].sign() >= 0 {
+			leaving--
 		}
-		if leaving == len(p.rows) {
+		if leaving < 0 {
 			return p.values(), true, nil
 		}
-		entering := len(p.rows)
+		entering := -1
 		for key, value := range p.rows[leaving] {
-			if key >= 0 && value.Sign() > 0 {
-				entering = min(entering, key)
+			if value.Sign() > 0 {
+				entering = max(entering, key)
 			}
 		}
-		if entering == len(p.rows) {
+		if entering < 0 {
 			return p.multipliers(leaving), false, nil
 		}
 		p.pivot(ctx, leaving, entering)

@@ -146,6 +146,17 @@ func TestTiesAreExact(t *testing.T) {
 	}
 }
 
+func TestTiesAmongManyInputs(t *testing.T) {
+	const inputs = 512
+	g := new(nn.Graph)
+	y := nntest.Dense(rand.New(rand.NewPCG(5, 0)), g, g.Input(inputs), 3, 0)
+	a, b, c := g.Slice(y, 0, 1), g.Slice(y, 1, 2), g.Slice(y, 2, 3)
+	cycle := query.All(query.Compare(g, a, query.Greater, b), query.Compare(g, b, query.Greater, c), query.Compare(g, a, query.LessEqual, c))
+	if got := decide(t, New(nil), newTask(g, cube(inputs, big.NewRat(1, 10)), cycle)).Verdict; got != query.Proved {
+		t.Errorf("a > b > c ≥ a is %v, want proved", got)
+	}
+}
+
 func TestIrrationalFactorsAreLinear(t *testing.T) {
 	for limit, want := range map[float64]query.Verdict{0.70710678: query.Violated, 0.70710679: query.Proved} {
 		g := new(nn.Graph)
