@@ -111,7 +111,7 @@ func (b *Bounder) passStage(f *Form, s *stage, out *output, ranges []Interval) {
 	b.relax(s.activation, neurons)
 	out.largest = b.rebase(neurons, priors, out.errs, s.readerGamma)
 	b.prune(f, s, neurons, out.errs)
-	b.truncate(f, s.room(f), out.rows, neurons, out.errs)
+	b.truncate(f, b.program.room(s, f), out.rows, neurons, out.errs)
 	out.kept = append(out.kept, b.kept...)
 	b.keep(f, s, out.rows, out.kept, neurons)
 	b.scaleRows(out.rows, out.rows, out.width)

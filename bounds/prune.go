@@ -40,11 +40,12 @@ func (b *Bounder) prune(f *Form, s *stage, neurons []neuron, errs []float64) {
 }
 
 // room returns how many lanes a stage may add to a form. Halving every input
-// halves the unstable ReLUs, so with few inputs that is cheaper than their lanes.
-func (s *stage) room(f *Form) int {
+// halves the unstable ReLUs, so with few inputs that is cheaper than a form which
+// outgrows the network.
+func (p *Program) room(s *stage, f *Form) int {
 	room := max(0, s.maxLanes-len(f.lanes))
-	if s.activation == relu && f.inputs < 5 {
-		return min(room, 32<<f.inputs)
+	if s.activation == relu && f.inputs < 8 {
+		return min(room, max(32<<f.inputs, int(math.Sqrt(float64(p.weights)))/4))
 	}
 	return room
 }
