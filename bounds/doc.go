@@ -11,6 +11,7 @@
 // it. It holds only the neurons that have a residual, so smaller boxes start
 // from it, and get a smaller one still (refold.go). Backward passes over a form
 // narrow its neurons' ranges and bound weighted sums of atoms (backward.go).
+// Residuals that cost more than they are worth count as errors (prune.go).
 //
 // Every computed row carries a bound on its rounding error, by the model in
 // interval.go. Overflow becomes NaN, which fails every comparison that a proof

@@ -22,8 +22,8 @@ type Form struct {
 	inputs  int // lanes 1 to inputs are inputs
 	box     []Interval
 
-	kinks     int // how many lanes are ReLUs'
-	narrowed  bool
+	kinks     int  // how many lanes are ReLUs'
+	narrowed  bool // see Narrowed; Relax sets it before the pass
 	spent     bool // a child has taken its memory
 	thorough  bool
 	causes    []float64 // nil unless residuals found no room; then each input lane's share of the errors

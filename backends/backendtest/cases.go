@@ -40,6 +40,7 @@ func cases() []testCase {
 		{"a narrow box", "0, 1e-6", "0, 0", "", "1e7*x < 5", violated, nothing},
 		{"disjunction", "-1, 1", "-1, 1", "", "x + y < 0.1 or x - y > -0.1 or y > 0.05", proved, nothing},
 		{"conjunction", "-1, 1", "-1, 1", "", "x < 2 and (y < 0.9 or x > 0)", violated, nothing},
+		{"a part that always holds", "-1, 1", "-1, 1", "", "x + y < 1.999 or (x > 5 and y < 5)", violated, nothing},
 		{"implication", "-1, 1", "-1, 1", "", "implies(x > 0.5 and y > x, relu(y) > 0.4)", proved, nothing},
 		{"assumption", "-1, 1", "-1, 1", "x + y < 0", "relu(x) + y < 1.1 and x + y < 0.01", proved, nothing},
 		{"assumption, violated", "-1, 1", "-1, 1", "x + y < 0", "x < 0.9", violated, nothing},

@@ -15,7 +15,6 @@ import (
 type clause struct {
 	part  query.PartID
 	atoms []query.PartID
-	final bool // the part has no disjunctions inside
 }
 
 // maxContext limits the atoms that a clause takes from around it, which keeps
@@ -56,9 +55,9 @@ func clauses(c query.Condition) []clause {
 			}
 		}
 		if own > 0 {
-			all = append(all, clause{id, atoms, own == len(part.Args)})
+			all = append(all, clause{id, atoms})
 		} else if part.Kind == query.Atom && alone[id] {
-			all = append(all, clause{id, append(atoms, id), true})
+			all = append(all, clause{id, append(atoms, id)})
 		}
 		for _, arg := range part.Args {
 			// A shared part must be false wherever it occurs, so it takes no context.
@@ -68,4 +67,12 @@ func clauses(c query.Condition) []clause {
 		}
 	}
 	return all
+}
+
+// final reports whether the clause's atoms are all that its part still needs.
+// Otherwise the clauses inside it say more.
+func (cl clause) final(c query.Condition, truths []query.Truth) bool {
+	return !slices.ContainsFunc(c[cl.part].Args, func(arg query.PartID) bool {
+		return c[arg].Kind != query.Atom && truths[arg] != query.True
+	})
 }

@@ -65,7 +65,7 @@ func (w *worker) examine(f *frame) bool {
 				return true
 			}
 			w.findWhatMatters(f.truths)
-		} else if cl.final && !(bound.Lower >= w.worst.Lower) && !math.IsNaN(w.worst.Lower) {
+		} else if cl.final(c, f.truths) && !(bound.Lower >= w.worst.Lower) && !math.IsNaN(w.worst.Lower) {
 			w.worst = bound
 			w.bounder.Plane(&f.form, w.swings)
 			copy(w.corner, w.mixer.point)

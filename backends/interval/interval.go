@@ -2,7 +2,7 @@
 // with the symbolic bounds of package bounds.
 //
 // A box is closed once bounds refute the violation condition in it (examine.go,
-// clause.go). Otherwise its worst corner is tried as a counterexample, and it is
+// clause.go, close.go). Otherwise its worst corner is tried as a counterexample, and it is
 // split across the input most to blame. The tree of splits is the certificate
 // (job.go).
 package interval
