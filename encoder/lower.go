@@ -17,6 +17,8 @@ type encoding struct {
 	*survey
 	facts *Facts
 
+	box    cells.Box
+	pinned map[nn.Element]*enclosure // what constantOver has found
 	inputs []term
 	values [][]term   // of each node's varying elements: a symbol, its negation, or zero
 	doubts [][]string // for each node, formulas of which one holds wherever it is undefined
@@ -37,6 +39,7 @@ func newEncoding(s *script, q *query.Query, facts *Facts) *encoding {
 }
 
 func (e *encoding) lowerGraph(box cells.Box) {
+	e.box, e.pinned = box, map[nn.Element]*enclosure{}
 	for i, side := range box {
 		e.inputs = append(e.inputs, e.declareWithin(InputName(i), enclosure{side.Lo, side.Hi}))
 	}
@@ -165,10 +168,10 @@ func (e *encoding) variable(el nn.Element) smtlib.Term {
 }
 
 func (e *encoding) product(el, a, b nn.Element) term {
-	if e.at(a).constant != nil {
+	if e.at(b).constant == nil && e.constantOver(a) != nil {
 		a, b = b, a
 	}
-	switch c := e.at(b).constant; {
+	switch c := e.constantOver(b); {
 	case c != nil:
 		return e.scaled(el, a, *c)
 	case e.facts != nil:
@@ -206,7 +209,7 @@ func (e *encoding) scaled(el, x nn.Element, c enclosure) term {
 
 // quotient leaves a/0 free, and doubts it: solvers disagree about its value.
 func (e *encoding) quotient(el, a, b nn.Element) term {
-	if c := e.at(b).constant; c != nil {
+	if c := e.constantOver(b); c != nil && !c.holdsZero() {
 		return e.scaled(el, a, c.reciprocal().shortened())
 	}
 	defined := e.at(b).sign == positive

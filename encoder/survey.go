@@ -119,7 +119,7 @@ func (s *survey) examine(el nn.Element, reads []read) error {
 		t.sign = s.varyingSign(el, reads)
 		return s.classify(n, reads)
 	default:
-		c, err := s.fold(el, reads)
+		c, err := s.fold(el, reads, func(arg nn.Element) enclosure { return *s.at(arg).constant })
 		if err != nil {
 			return err
 		}
@@ -128,18 +128,19 @@ func (s *survey) examine(el nn.Element, reads []read) error {
 	return nil
 }
 
-func (s *survey) fold(el nn.Element, reads []read) (enclosure, error) {
+// fold computes an element from the values of its reads.
+func (s *survey) fold(el nn.Element, reads []read, value func(nn.Element) enclosure) (enclosure, error) {
 	switch n := &s.graph.Nodes[el.Node]; n.Op {
 	case nn.Const:
 		return exactly(n.Rat(int(el.Index))), nil
-	case nn.Linear:
+	case nn.Linear, nn.Gather, nn.Concat:
 		total := exactly(rat(s.bias(el)))
 		for _, r := range reads {
-			total = total.plus(s.at(r.Element).constant.times(exactly(rat(r.weight))))
+			total = total.plus(value(r.Element).times(exactly(rat(r.weight))))
 		}
 		return total.shortened(), nil
 	default:
-		return fold(n.Op, *s.at(reads[0].Element).constant, *s.at(reads[len(reads)-1].Element).constant)
+		return fold(n.Op, value(reads[0].Element), value(reads[len(reads)-1].Element))
 	}
 }
 
