@@ -5,5 +5,5 @@ import "embed"
 
 // Files has a folder for each example.
 //
-//go:embed lane lane-broken relu
+//go:embed lane lane-broken relu robustness
 var Files embed.FS

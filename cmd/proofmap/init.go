@@ -21,7 +21,7 @@ func newInitCommand() *cobra.Command {
 		Example: "  proofmap init demo && proofmap verify demo/spec.yaml",
 		Args:    cobra.ExactArgs(1),
 	}
-	name := cmd.Flags().String("example", "lane", "the example to write: lane, lane-broken or relu")
+	name := cmd.Flags().String("example", "lane", "the example to write: lane, lane-broken, relu or robustness")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		written, err := writeExample(*name, args[0])
 		if err != nil {
@@ -37,7 +37,7 @@ func newInitCommand() *cobra.Command {
 // writeExample writes all of an example's files, or none if one is in the way.
 func writeExample(name, dir string) (written []string, err error) {
 	if _, err := fs.Stat(examples.Files, name+"/spec.yaml"); err != nil {
-		return nil, fmt.Errorf("there is no example %q; choose lane, lane-broken or relu", name)
+		return nil, fmt.Errorf("there is no example %q; choose lane, lane-broken, relu or robustness", name)
 	}
 	example, err := fs.Sub(examples.Files, name)
 	if err != nil {
