@@ -27,6 +27,7 @@ type Writer struct {
 
 	// Guarded by the run's mutex.
 	unflushedPack []byte
+	waiting       int   // records that are not yet written
 	err           error // the first failed write, after which nothing is written
 }
 
@@ -93,6 +94,7 @@ func (w *Writer) Append(record Record) error {
 	w.note(&record, proofs != nil, w.journalSize, len(line)+1)
 	w.unflushed = append(append(w.unflushed, line...), '\n')
 	w.journalSize += int64(len(line) + 1)
+	w.waiting++
 	if float64(w.entries[record.Cell].seconds) > flushDelay.Seconds() || len(w.unflushed)+len(w.unflushedPack) > flushSize {
 		return w.flush()
 	}
@@ -100,6 +102,14 @@ func (w *Writer) Append(record Record) error {
 		w.timer.Reset(flushDelay)
 	}
 	return nil
+}
+
+// Waiting counts the records that are not yet written. A kill would lose them,
+// so their tasks must not be reported as finished.
+func (w *Writer) Waiting() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.waiting
 }
 
 // Flush writes the records that are waiting.
@@ -121,7 +131,9 @@ func (w *Writer) flush() error {
 		*waiting = (*waiting)[:0]
 	}
 	write(w.pack, &w.unflushedPack, w.packSize)
-	write(w.journal, &w.unflushed, w.journalSize)
+	if write(w.journal, &w.unflushed, w.journalSize); w.err == nil {
+		w.waiting = 0
+	}
 	return w.err
 }
 

@@ -90,8 +90,19 @@ func (p Pool) Decide(ctx context.Context, run *results.Writer, problem query.Pro
 	})
 }
 
-// record stores what work returns for each of ids.
+// record stores what work returns for each of ids. Progress counts a task only
+// once its record is written.
 func (p Pool) record(ctx context.Context, run *results.Writer, ids iter.Seq[cells.ID], work func(context.Context, cells.ID) (results.Record, error)) error {
+	if progress := p.Progress; progress != nil {
+		written := 0
+		p.Progress = func(done, total int) {
+			if done == total {
+				_ = run.Flush() // a failure is reported below
+			}
+			written = max(written, done-run.Waiting())
+			progress(written, total)
+		}
+	}
 	err := p.Each(ctx, ids, func(ctx context.Context, id cells.ID) error {
 		record, err := work(ctx, id)
 		if err != nil {

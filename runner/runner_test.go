@@ -73,6 +73,25 @@ func TestAnIdleWorkerLendsItsCore(t *testing.T) {
 	}
 }
 
+func TestProgressCountsOnlyWhatAKillWouldKeep(t *testing.T) {
+	s, run := start(t)
+	reported := 0
+	pool := Pool{Cores: backends.NewCores(2), Progress: func(done, _ int) {
+		kept, err := results.Open(run.Dir)
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		defer kept.Close()
+		if reported = done; done > kept.Counts().Decided() {
+			t.Errorf("%d cells were reported, but the folder has %v", done, kept.Counts())
+		}
+	}}
+	if err := pool.Decide(t.Context(), run, s, new(diagonal), cells.All(16)); err != nil || reported != 16 {
+		t.Errorf("%d of 16 cells were reported, with error %v", reported, err)
+	}
+}
+
 func TestAnInterruptedRunGoesOn(t *testing.T) {
 	s, run := start(t)
 	pool := Pool{Cores: backends.NewCores(1)}
