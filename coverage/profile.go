@@ -21,6 +21,7 @@ type Profile struct {
 	Format     int       `json:"format"`
 	Model      string    `json:"model"` // identifies the weights that it is true of
 	PerElement bool      `json:"per_element"`
+	Scaling    string    `json:"scaling,omitempty"` // the flags that scaled its pixels
 	Images     int       `json:"images"`
 	Low        []float64 `json:"low"`
 	High       []float64 `json:"high"`

@@ -13,6 +13,7 @@ import (
 
 	"proofmap/coverage"
 	"proofmap/coverage/feed"
+	"proofmap/data"
 	"proofmap/inputs"
 	"proofmap/results"
 )
@@ -104,7 +105,7 @@ func (f *coverageFlags) run(cmd *cobra.Command, model string) error {
 	}
 	profile, err := f.loadProfile(cmd, network, files)
 	if err == nil && f.saveProfile != "" {
-		err = results.WriteFile(filepath.Dir(f.saveProfile), filepath.Base(f.saveProfile), profile.Write)
+		err = data.CreateFile(f.saveProfile, profile.Write)
 	}
 	if err != nil {
 		return err
@@ -142,6 +143,11 @@ func (f *coverageFlags) loadProfile(cmd *cobra.Command, network *coverage.Networ
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.profile, err)
 		}
+		if scaling := f.scalingFlags(); scaling != profile.Scaling {
+			const standard = "the default scaling"
+			return nil, fmt.Errorf("%s: the profile was made with %s, but this command has %s; scale both alike",
+				f.profile, cmp.Or(profile.Scaling, standard), cmp.Or(scaling, standard))
+		}
 		return profile, nil
 	}
 	training, err := f.open(f.profile, network.Input, profileStream)
@@ -151,7 +157,12 @@ func (f *coverageFlags) loadProfile(cmd *cobra.Command, network *coverage.Networ
 	defer training.Close()
 	bar := newProgress("profile")
 	defer bar.finish()
-	return coverage.NewProfile(cmd.Context(), network, model, training, bar.update)
+	profile, err := coverage.NewProfile(cmd.Context(), network, model, training, bar.update)
+	if err != nil {
+		return nil, err
+	}
+	profile.Scaling = f.scalingFlags()
+	return profile, nil
 }
 
 func (f *coverageFlags) measure(cmd *cobra.Command, result *coverageResult, network *coverage.Network, profile *coverage.Profile, suite feed.Source, judge coverage.Judge) (err error) {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -104,6 +105,20 @@ const (
 	profileStream = iota + 100
 	suiteStream
 )
+
+// scalingFlags writes the flags that scale pixels, or nothing for the default.
+func (f *feedFlags) scalingFlags() string {
+	var given []string
+	add := func(name string, values, standard []float64) {
+		if values != nil && !slices.Equal(values, standard) {
+			given = append(given, "--"+name+"="+strings.ReplaceAll(coverage.FormatValues(values, -1), " ", ","))
+		}
+	}
+	add("pixel-range", f.pixelRange, []float64{0, 1})
+	add("mean", f.mean, []float64{0})
+	add("std", f.std, []float64{1})
+	return strings.Join(given, " ")
+}
 
 // open opens a data set, or random scenes of a spec.
 func (f *feedFlags) open(path string, input nn.Shape, stream uint64) (feed.Source, error) {
