@@ -2,7 +2,6 @@ package concepts
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"html"
 	"io"
@@ -30,17 +29,13 @@ func (f *Findings) Write(dir string) error {
 	picture := f.problem.confusion().draw(f.Gamma)
 	var drawing strings.Builder
 	return cmp.Or(
-		writeCSV(dir, TableFile, f.expressionRows()),
-		writeCSV(dir, ModulesFile, f.moduleRows()),
+		results.WriteCSV(dir, TableFile, f.expressionRows()),
+		results.WriteCSV(dir, ModulesFile, f.moduleRows()),
 		f.writeCounterexamples(dir),
 		results.WriteFile(dir, PictureFile, picture.WritePNG),
 		picture.WriteSVG(&drawing),
 		report.WritePage(dir, f.title(), f.page(drawing.String())),
 	)
-}
-
-func writeCSV(dir, name string, rows [][]string) error {
-	return results.WriteFile(dir, name, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) })
 }
 
 // number writes x with so many significant digits, or nothing for nil.

@@ -2,7 +2,6 @@ package coverage
 
 import (
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -35,16 +34,11 @@ func (s *Suite) Strays(j Judge) (strays []int, judged bool) {
 func (s *Suite) Save(dir string, source feed.Source, m Metric, j Judge, labelNames []string) error {
 	return errors.Join(
 		results.WriteFile(dir, "suite.npz", func(w io.Writer) error { return s.writeImages(w, source, labelNames) }),
-		SaveTable(dir, "suite.csv", s.table(source, j)),
-		SaveTable(dir, "curve.csv", s.curves()),
+		results.WriteCSV(dir, "suite.csv", s.table(source, j)),
+		results.WriteCSV(dir, "curve.csv", s.curves()),
 		results.WriteFile(dir, "curve.png", s.Plot(m).WritePNG),
 		s.saveStrays(dir, source.Format().Layout, j),
 	)
-}
-
-// SaveTable writes a CSV file of a folder.
-func SaveTable(dir, name string, rows [][]string) error {
-	return results.WriteFile(dir, name, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) })
 }
 
 // writeImages labels scenes with their variables, unless they have other labels.

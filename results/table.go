@@ -104,6 +104,11 @@ func (t *table) finish() error {
 	return t.Error()
 }
 
+// WriteCSV is [WriteFile] for a table.
+func WriteCSV(dir, name string, rows [][]string) error {
+	return WriteFile(dir, name, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) })
+}
+
 // CSVText keeps a spreadsheet from running text as a formula.
 func CSVText(text string) string {
 	if text != "" && strings.ContainsRune("=+-@\t\r", rune(text[0])) {

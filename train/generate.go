@@ -10,7 +10,6 @@ import (
 
 	"proofmap/cells"
 	"proofmap/data"
-	"proofmap/inputs"
 	"proofmap/nn"
 	"proofmap/query"
 	"proofmap/results"
@@ -80,11 +79,7 @@ func readCounterexamples(dir string) (s *spec.Spec, points [][]float64, err erro
 	if run.Kind != results.Verify {
 		return nil, nil, fmt.Errorf("%s is a %s run, but images are generated from a map that verify made", dir, run.Kind)
 	}
-	files, err := run.Files()
-	if err != nil {
-		return nil, nil, err
-	}
-	if s, err = spec.Load(inputs.Stored(files), run.Entries[0], run.Overrides); err != nil {
+	if s, err = run.Spec(); err != nil {
 		return nil, nil, err
 	}
 	if s.Show == nil {

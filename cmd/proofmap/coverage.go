@@ -187,7 +187,7 @@ func (f *coverageFlags) measure(cmd *cobra.Command, result *coverageResult, netw
 	if err != nil {
 		return err
 	}
-	if result.Out, err = f.makeFolder("coverage"); err != nil {
+	if result.Out, err = results.EmptyDir(f.out, "coverage"); err != nil {
 		return err
 	}
 	if result.fill(network, trackers, suite.Len()); grown != nil {
@@ -195,7 +195,7 @@ func (f *coverageFlags) measure(cmd *cobra.Command, result *coverageResult, netw
 		err = grown.Save(result.Out, suite, f.search.Metric, judge, f.labels)
 	}
 	return errors.Join(err,
-		coverage.SaveTable(result.Out, "coverage.csv", result.rows()),
+		results.WriteCSV(result.Out, "coverage.csv", result.rows()),
 		results.WriteFile(result.Out, "coverage.png", coverage.PlotLayers(network, trackers).WritePNG))
 }
 

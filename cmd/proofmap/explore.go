@@ -12,6 +12,7 @@ import (
 	"proofmap/coverage"
 	"proofmap/coverage/explore"
 	"proofmap/coverage/feed"
+	"proofmap/results"
 )
 
 func init() { commands = append(commands, newExploreCommand) }
@@ -134,7 +135,7 @@ func (f *exploreFlags) run(cmd *cobra.Command, models []string) error {
 		return err
 	}
 	recorder := &explore.Recorder{Models: models, Seeds: seeds, Judge: f.options.Judge, Records: []explore.Record{}}
-	if recorder.Dir, err = f.makeFolder("explore"); err != nil {
+	if recorder.Dir, err = results.EmptyDir(f.out, "explore"); err != nil {
 		return err
 	}
 	summary, count, err := runSearch(cmd, "explore", search, recorder.Add)

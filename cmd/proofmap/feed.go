@@ -3,10 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,20 +65,7 @@ func (f *feedFlags) check(cmd *cobra.Command, paths ...string) (coverage.Judge, 
 	case !specs && (len(*f.overrides) > 0 || cmd.Flags().Changed("scenes")):
 		return judge, errors.New("--set and --scenes need a spec in the place of a data set")
 	}
-	entries, err := os.ReadDir(f.out)
-	if errors.Is(err, fs.ErrNotExist) {
-		return judge, nil
-	} else if len(entries) > 0 {
-		err = fmt.Errorf("%s is not empty; choose a new folder", f.out)
-	}
-	return judge, err
-}
-
-func (f *feedFlags) makeFolder(kind results.Kind) (string, error) {
-	if f.out == "" {
-		return results.NewDir(kind)
-	}
-	return f.out, os.MkdirAll(f.out, 0o777)
+	return judge, results.CheckEmpty(f.out)
 }
 
 func isSpecPath(path string) bool {

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -64,12 +62,11 @@ func newReportCommand() *cobra.Command {
 			return err
 		}
 		defer run.Close()
-		dir := cmp.Or(*out, run.Dir)
-		if entries, _ := os.ReadDir(*out); *out != "" && len(entries) > 0 {
-			return fmt.Errorf("%s is not empty; choose a new folder", *out)
-		}
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return err
+		dir := run.Dir
+		if *out != "" {
+			if dir, err = results.EmptyDir(*out, run.Kind); err != nil {
+				return err
+			}
 		}
 		if err := writeReport(run, dir); err != nil {
 			return err

@@ -99,5 +99,5 @@ func (r *Recorder) Finish() error {
 		}
 		rows = append(rows, append(row, formatEach(slices.Concat(record.Answers, record.SeedAnswers), coverage.TableDigits)...))
 	}
-	return errors.Join(coverage.SaveTable(r.Dir, "findings.csv", rows), r.sheet.Save(r.Dir, "sheet.png"))
+	return errors.Join(results.WriteCSV(r.Dir, "findings.csv", rows), r.sheet.Save(r.Dir, "sheet.png"))
 }
