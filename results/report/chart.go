@@ -23,8 +23,9 @@ const (
 )
 
 var (
-	faintInk = color.RGBA{0x66, 0x66, 0x66, 0xff}
-	blank    = color.RGBA{0xf4, 0xf4, 0xf4, 0xff}
+	faintInk  = color.RGBA{0x66, 0x66, 0x66, 0xff}
+	blank     = color.RGBA{0xf4, 0xf4, 0xf4, 0xff}
+	unbounded = color.RGBA{0xd6, 0x2f, 0x2f, 0xff} // in no part of the ramp
 )
 
 // A mark tells a colour apart without colour. It is strokes in a square from -1 to 1.
@@ -138,11 +139,13 @@ func (c *chart) drawPanel(f *figure.Figure, panel figure.Rect, values []float64)
 	if c.classes == nil {
 		palette = figure.Ramp(rampColours)
 	}
-	raster := image.NewPaletted(image.Rect(0, 0, c.x.bins, c.y.bins), append(palette, blank))
+	raster := image.NewPaletted(image.Rect(0, 0, c.x.bins, c.y.bins), append(palette, blank, unbounded))
 	for i, value := range values {
 		switch {
-		case math.IsNaN(value) || math.IsInf(value, 0):
+		case math.IsNaN(value):
 			raster.Pix[i] = uint8(len(palette))
+		case math.IsInf(value, 0):
+			raster.Pix[i] = uint8(len(palette) + 1)
 		case c.classes == nil:
 			raster.Pix[i] = uint8(min(max(value*rampColours, 0), rampColours-1))
 		default:

@@ -5,6 +5,7 @@ import (
 	"image/color"
 	"iter"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -106,6 +107,9 @@ func (m *Map) boundChart(column boundColumn, upper bool) *chart {
 		if value := column.values[4*int(id)+offset]; !math.IsNaN(value) {
 			c.raise(id, "", sign*value)
 		}
+	}
+	if slices.Contains(c.values, math.Inf(1)) {
+		c.title += " (red: none)"
 	}
 	for i := range c.values {
 		c.values[i] *= sign

@@ -105,6 +105,21 @@ func TestAViolatedCellIsDrawnInItsPlace(t *testing.T) {
 	}
 }
 
+func TestACellWithNoBoundStandsOut(t *testing.T) {
+	problem := results.Problem{Kind: results.Bound, Options: map[string]string{results.NamesOption: "total", results.ToleranceOption: "0.5"}}
+	run, s := makeRun(t, problem, planeSpec, func(r *results.Record, _ cells.Box) {
+		if r.Bounds = []results.Range{{Name: "total"}}; r.Cell == 3 {
+			r.Bounds[0].Lower.Limit = results.Number(math.Inf(-1))
+		}
+	})
+	writeMap(t, run, s)
+	for side, want := range map[string]bool{"lower": true, "upper": false} {
+		if got := !extentOf(run.Path("bound-total-"+side+".png"), unbounded, image.Rect(0, 0, 2000, 2000)).Empty(); got != want {
+			t.Errorf("a missing %s bound is drawn: %v", side, got)
+		}
+	}
+}
+
 func TestSummaryOfARefinedMap(t *testing.T) {
 	run, s := makeRun(t, results.Problem{Kind: results.Verify}, planeSpec, func(r *results.Record, box cells.Box) {
 		if r.Cell == 7 {

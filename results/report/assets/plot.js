@@ -145,6 +145,8 @@ class Plot {
         pixel = rampPixels[Math.min(Math.max(Math.floor(share * rampPixels.length), 0), rampPixels.length - 1)];
       } else if (Number.isFinite(value)) {
         pixel = statusPixel(value, x, y);
+      } else if (value === Infinity) {
+        pixel = classPixels[VIOLATED]; // no bound was proved
       }
       return sliceOutside || columnOutside[x] || rowOutside[y] ? untrainedPixel(pixel, x, y) : pixel;
     });
