@@ -16,6 +16,7 @@ const (
 
 	tickLength = 3.5
 	ruleWidth  = 0.5
+	overhang   = 15 // of a bottom label, past the chart's side
 
 	// BottomMargin is the room that a bottom axis takes.
 	BottomMargin = 38
@@ -91,7 +92,8 @@ func (f *Figure) Bottom(chart Rect, axis Axis) {
 	for _, tick := range axis.Ticks {
 		x, half := chart.X+tick.At*chart.W, TextWidth(tick.Label, TickSize)/2
 		f.Fill(Rect{x - ruleWidth/2, base, ruleWidth, tickLength}, Ink)
-		if x-half >= free {
+		// A long label moves inward, since a figure leaves little room beside a chart.
+		if x = min(max(x, chart.X+half-overhang), chart.X+chart.W-half+overhang); x-half >= free {
 			f.Text(Point{x, base + tickLength + TickSize + 1}, tick.Label, Style{Size: TickSize, Align: Middle})
 			free = x + half + 4
 		}

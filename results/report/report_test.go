@@ -147,6 +147,13 @@ refined: 93.75% of the volume is proved
 	}
 }
 
+func TestANarrowRangeKeepsItsEndsApart(t *testing.T) {
+	run, s := makeRun(t, results.Problem{Kind: results.Verify}, "variables: {x: {range: [100000, 100000.001], cells: 20}}\nprove: x > 0", func(*results.Record, cells.Box) {})
+	if summary := writeMap(t, run, s).Summary(false); !strings.Contains(summary, " 100000.001  x") {
+		t.Errorf("got\n%s", summary)
+	}
+}
+
 func TestEveryShapeOfGridIsDrawn(t *testing.T) {
 	for _, variables := range []string{
 		"x: {range: [1, 1]}",

@@ -121,5 +121,9 @@ func (d *dimension) ends() (first, last string) {
 	if d.Axis == nil {
 		return "", ""
 	}
-	return fmt.Sprintf("%.6g", nearest(d.Cell(0).Lo)), fmt.Sprintf("%.6g", nearest(d.Cell(d.Cells-1).Hi))
+	lo, hi := nearest(d.Cell(0).Lo), nearest(d.Cell(d.Cells-1).Hi)
+	if first, last = fmt.Sprintf("%.6g", lo), fmt.Sprintf("%.6g", hi); first == last {
+		return fmt.Sprint(lo), fmt.Sprint(hi)
+	}
+	return first, last
 }
