@@ -42,10 +42,8 @@ func newGauge(q *query.Query) *gauge {
 			nodes = append(nodes, g.graph.Unary(nn.ReLU, operand))
 		}
 		var atoms []*query.Formula
-		for _, node := range nodes {
-			for i := range int32(g.graph.Size(node)) {
-				atoms = append(atoms, &query.Formula{Value: nn.Element{Node: node, Index: i}})
-			}
+		for _, node := range nodes { // a ranger covers the whole of a node that an atom needs
+			atoms = append(atoms, &query.Formula{Value: nn.Element{Node: node}})
 		}
 		q = query.New(g.graph, q.Domain, nil, query.All(atoms...))
 	}
