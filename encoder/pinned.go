@@ -4,7 +4,35 @@ import (
 	"slices"
 
 	"proofmap/nn"
+	"proofmap/query"
 )
+
+// PiecewiseLinearOver is [PiecewiseLinear] for one task's assisted encoding, in
+// which a discrete variable is a constant factor.
+func PiecewiseLinearOver(task query.Task) bool {
+	s := surveyOf(task.Query)
+	if !s.curved || s.transcendental != nil || s.err != nil {
+		return !s.curved
+	}
+	e := &encoding{survey: s, facts: &Facts{}, box: task.Box, pinned: map[nn.Element]*enclosure{}, lister: readLister{graph: s.graph}}
+	linear := true
+	for id := range s.elements {
+		if n := &s.graph.Nodes[id]; n.Op == nn.Mul || n.Op == nn.Div || n.Op == nn.Sqrt {
+			s.eachNeeded(nn.NodeID(id), func(el nn.Element) {
+				known := func(arg nn.NodeID) bool { return e.constantOver(nn.Element{Node: arg, Index: el.Index}) != nil }
+				switch n.Op {
+				case nn.Mul:
+					linear = linear && (known(n.Args[0]) || known(n.Args[1]))
+				case nn.Div:
+					linear = linear && known(n.Args[1])
+				default:
+					linear = linear && s.at(el).constant != nil
+				}
+			})
+		}
+	}
+	return linear
+}
 
 // constantOver returns the value that an element has throughout the box, or nil.
 // In an assisted encoding that takes in the rational values of discrete

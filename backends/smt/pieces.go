@@ -23,7 +23,7 @@ const (
 // fails, the first should hold only counterexamples, and the second is the whole
 // box. The result is repeatable.
 func (f Format) Pieces(ctx context.Context, task query.Task) []cells.Box {
-	if !f.splits(task.Query) {
+	if !f.splits(task) {
 		return []cells.Box{task.Box}
 	}
 	g := gaugeOf(task.Query)

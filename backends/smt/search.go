@@ -38,9 +38,9 @@ type search struct {
 	open    []piece // they hold every point that isn't proved; the next is last
 }
 
-// splits reports whether a smaller box makes a query's script tighter.
-func (f Format) splits(q *query.Query) bool {
-	return f.For(q).Encoding == Assisted && !encoder.PiecewiseLinear(q)
+// splits reports whether a smaller box makes a task's script tighter.
+func (f Format) splits(task query.Task) bool {
+	return f.For(task.Query).Encoding == Assisted && !encoder.PiecewiseLinearOver(task)
 }
 
 // run goes on until the task is decided, or a piece can't be. That piece stays
@@ -53,7 +53,7 @@ func (s *search) run(ctx context.Context, delta float64) query.Answer {
 		last := len(s.open) - 1
 		p := s.open[last]
 		question := s.format.Question(within(s.task, p.box))
-		splits := s.format.splits(s.task.Query) && p.depth < maxDepth
+		splits := s.format.splits(s.task) && p.depth < maxDepth
 		expected := !splits || encoder.Forecast(ctx, question.Task, question.Facts) != query.Open
 		var halves []cells.Box
 		if !expected && p.depth%askEvery != askEvery-1 {
