@@ -60,6 +60,10 @@ func hint(text, message string) string {
 	switch rest := strings.NewReplacer("==", "", "!=", "", "<=", "", ">=", "").Replace(text); {
 	case strings.Contains(message, "does not associate"):
 		return "comparisons don't chain: for a < b < c write a < b and b < c"
+	case strings.Contains(message, "octal"):
+		return "write a whole number without leading zeros"
+	case strings.Contains(message, "invalid float literal"):
+		return "a number is malformed, or past the limit of about 1.8e308"
 	case strings.Contains(rest, "!"):
 		return "for !a write not a"
 	case strings.Contains(rest, "="):

@@ -269,6 +269,8 @@ func TestExpressionErrors(t *testing.T) {
 		"x = 1":                       "a == b",
 		"x ≤ 1":                       "write <=",
 		"2x < 1":                      "2*x",
+		"x < 010":                     "without leading zeros",
+		"x < 1e400":                   "past the limit",
 		"x % 2 < 1":                   `"%" isn't supported`,
 		"x in [0, 1]":                 "a <= x and x <= b",
 		"np.abs(x) < 1":               "write abs(x)",
