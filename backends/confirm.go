@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"math/big"
-	"slices"
 
 	"proofmap/bounds"
 	"proofmap/cells"
@@ -42,7 +41,7 @@ func Witness(task query.Task, guess []float64) (cells.Point, bool) {
 }
 
 // settle confirms the float32 point of the box that is nearest to a guess or,
-// failing that, the exact one.
+// failing that, the exact one or the simplest.
 func settle(task query.Task, guess []float64) (cells.Point, bool) {
 	exact, ok := Nearest(task.Box, guess)
 	if !ok {
@@ -55,8 +54,10 @@ func settle(task query.Task, guess []float64) (cells.Point, bool) {
 	if Confirm(task, short) == nil {
 		return short, true
 	}
-	if !slices.Equal(short, exact) && Confirm(task, exact) == nil {
-		return exact, true
+	for _, point := range []cells.Point{exact, simplified(task.Box, exact)} {
+		if !short.Box().Contains(point) && Confirm(task, point) == nil {
+			return point, true
+		}
 	}
 	return nil, false
 }

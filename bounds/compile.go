@@ -22,7 +22,7 @@ type compiler struct {
 	readers   []int
 	values    []*stage // by node
 	stages    []*stage
-	samples   *nn.Evaluator
+	samples   *nn.Evaluator // nil until a product needs it
 }
 
 func compile(q *query.Query) *Program {
@@ -49,6 +49,7 @@ func compile(q *query.Query) *Program {
 		}
 	}
 	p := &Program{graph: g, condition: q.Violation, constants: c.constants, rows: c.atoms()}
+	p.multiplies = c.samples != nil
 	p.schedule(c.stages)
 	return p
 }

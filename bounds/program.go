@@ -3,6 +3,7 @@ package bounds
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"proofmap/nn"
 	"proofmap/query"
@@ -51,6 +52,10 @@ type Program struct {
 	kinks    int  // how many neurons are ReLUs
 	prunes   bool // some stage is prunable
 	bounders sync.Pool
+
+	multiplies   bool     // some product or quotient has two varying arguments
+	variants     sync.Map // of *Program, by the inputs that each fixes
+	variantCount atomic.Int32
 }
 
 // For returns the program of a query, compiling it on first use.

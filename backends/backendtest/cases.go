@@ -54,6 +54,9 @@ func cases() []testCase {
 		{"a third", "1, 1", "0, 1", "", "3*(x/3) >= 1", proved, ties},
 		{"an assumption met at a corner", "0, 0.1", "0, 0.2", "x + y >= 0.3", "x > 0.05", proved, ties},
 		{"an assumption missed at a corner", "0, 0.1", "0, 0.2", "x + y > 0.3", "x > 1", excluded, ties},
+		{"one bad point, at an edge", "-1, 0", "0, 1", "", "x != 0", violated, ties},
+		{"one bad point, inside", "0, 1", "0, 1", "", "3*x != 1", violated, ties},
+		{"a fixed factor", "0.1, 0.1", "0, 1", "", "x*y <= x", proved, ties},
 
 		{"sigmoid", "-3, 3", "0, 1", "", "abs(sigmoid(x) - 0.5 - x/6) < 0.08", proved, smooth},
 		{"tanh, violated", "-3, 3", "0, 1", "", "tanh(x) - x/3 + y < 1.3", violated, smooth},

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"proofmap/bounds"
 	"proofmap/query"
 )
 
@@ -23,13 +22,12 @@ const maxContext = 16
 
 // A plan is what the searches of one query share.
 type plan struct {
-	program *bounds.Program
 	clauses []clause
 	workers sync.Pool
 }
 
 func newPlan(q *query.Query) *plan {
-	p := &plan{program: bounds.For(q), clauses: clauses(q.Violation)}
+	p := &plan{clauses: clauses(q.Violation)}
 	p.workers.New = func() any { return &worker{examiner: newExaminer(q)} }
 	return p
 }

@@ -18,7 +18,8 @@ func (w *worker) close(f *frame) (closed bool, reason string) {
 		return true, ""
 	}
 	worst := w.worst
-	tie := worst.Lower+2*worst.Error >= 0
+	// A smooth band is a little wider than it need be, for its own rounding.
+	tie := worst.Lower+2*worst.Error+0x1p-36*worst.Slack >= 0
 	if !f.form.Thorough() && (tie || !(worst.Error < (worst.Slack+worst.Swing)/8)) {
 		// The form's errors may be those of a much larger box, or of pruning.
 		w.bounder.RelaxThoroughly(&f.form, w.job.box)
@@ -46,7 +47,7 @@ func (w *worker) close(f *frame) (closed bool, reason string) {
 
 // refuteExactly retries in rationals, with the best hints for every clause.
 func (w *worker) refuteExactly(f *frame) bool {
-	if w.plan.program.Weights() > maxExactWeights {
+	if w.program.Weights() > maxExactWeights {
 		return false
 	}
 	box := slices.Clone(w.task.Box)

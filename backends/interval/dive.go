@@ -36,7 +36,7 @@ type frame struct {
 
 func (w *worker) run(s *search, j *job) {
 	w.search, w.job, w.budget, w.effort, w.misses, w.deadlock = s, j, j.budget, 0, 0, 0
-	w.bounder = s.plan.program.Borrow()
+	w.bounder = s.program.Borrow()
 	defer w.bounder.Return()
 	w.bounder.Cores = s.cores
 	if s.descent != nil {
@@ -65,6 +65,9 @@ func (w *worker) dive(parent *bounds.Form, truths []query.Truth, level int, prio
 	closed, reason := w.close(f)
 	step := certificate.Step{Backward: f.form.Narrowed(), Refutations: w.refutations}
 	if closed {
+		if w.descent != nil {
+			w.descent.noteLeaf(w, f)
+		}
 		return j.addNode(&step), ""
 	}
 	w.effort += f.form.Entries()

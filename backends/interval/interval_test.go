@@ -69,6 +69,18 @@ func TestBlocksChangeNoVerdict(t *testing.T) {
 	}
 }
 
+func TestALinearRangeIsNearlyExact(t *testing.T) {
+	g := new(nn.Graph)
+	m := query.Measure{Graph: g, Domain: cube(1), Value: nn.Element{Node: g.Input(1)}}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, ctx := range []context.Context{t.Context(), ended} {
+		if end := NewRanger(m).Upper(ctx, m.Domain, nil, 1); !(0.9 <= end.Limit && end.Limit < 0.92) {
+			t.Errorf("the limit is %v", end.Limit)
+		}
+	}
+}
+
 // afterChecks is a context that ends once it has been asked so many times.
 type afterChecks struct {
 	context.Context

@@ -42,7 +42,7 @@ func (w *worker) tryGuess() bool {
 // because it hides a rare counterexample. It takes about a fifth of the job's
 // time, half on the job's box and half on the task's.
 func (w *worker) hunt() {
-	rounds := 1 + w.effort/(4*w.plan.program.Weights()+1<<12)
+	rounds := 1 + w.effort/(4*w.program.Weights()+1<<12)
 	for i, region := range [][]bounds.Interval{w.job.box, bounds.Enclose(w.task.Box)} {
 		if w.stopped() {
 			return

@@ -58,6 +58,7 @@ type descent struct {
 	best      float64
 	at        cells.Point
 	level     float64 // nothing in a closed box is below it
+	proved    float64 // nor below this, which may be higher
 	form      bounds.Form
 }
 
@@ -68,14 +69,14 @@ const descentBudget = 32
 func minimise(ctx context.Context, task query.Task, start cells.Point, tolerance float64) End {
 	c := task.Query.Violation
 	// The level starts far above any value that bounds can handle.
-	d := &descent{task: task, atom: c.Root(), tolerance: tolerance, best: math.Inf(1), level: math.MaxFloat32}
+	d := &descent{task: task, atom: c.Root(), tolerance: tolerance, best: math.Inf(1), level: math.MaxFloat32, proved: math.Inf(1)}
 	if c[d.atom].Kind != query.Atom {
 		d.atom--
 	}
 	// One core keeps the numbers independent of timing.
 	s := newSearch(ctx, task, nil)
 	s.descent, s.root.budget = d, descentBudget
-	b := s.plan.program.Borrow()
+	b := s.program.Borrow()
 	d.try(b, task.Box.Centre())
 	if start != nil {
 		d.try(b, start)
@@ -83,13 +84,12 @@ func minimise(ctx context.Context, task query.Task, start cells.Point, tolerance
 	b.Return()
 	s.run()
 
-	end := End{Limit: d.level, At: d.at, Reached: d.best, Reason: s.reason}
+	end := End{Limit: max(d.level, d.withRoom(min(d.proved, d.best))), At: d.at, Reached: d.best, Reason: s.reason}
 	for _, open := range append(s.abandoned, s.queue...) {
-		// The checker bounds these boxes afresh, and needs a little room.
-		end.Limit = min(end.Limit, open.priority-(math.Abs(open.priority)*0x1p-30+max(0, d.level-open.priority)/64))
+		end.Limit = min(end.Limit, d.withRoom(open.priority))
 		open.addNode(&certificate.Step{Backward: open.narrowed})
 	}
-	if end.Limit == d.level {
+	if end.Limit >= d.level {
 		end.Reason = ""
 	} else if len(s.queue) > 0 && ctx.Err() != nil {
 		end.Reason = backends.Stopped(ctx).Reason
@@ -102,6 +102,19 @@ func minimise(ctx context.Context, task query.Task, start cells.Point, tolerance
 	return end
 }
 
+// withRoom lowers a bound a little, since the checker derives it afresh.
+func (d *descent) withRoom(bound float64) float64 {
+	if math.IsInf(bound, 0) {
+		return math.Inf(-1)
+	}
+	return bound - (math.Abs(bound)*0x1p-30 + math.Abs(d.level-bound)/64)
+}
+
+// noteLeaf records what a closed box proves.
+func (d *descent) noteLeaf(w *worker, f *frame) {
+	d.proved = min(d.proved, max(d.level, d.lower(w, f)))
+}
+
 func (d *descent) aim(b *bounds.Bounder) { b.Move(d.atom, d.level) }
 
 // visit tries a box's worst corner, and returns a lower bound for the box.
@@ -112,6 +125,11 @@ func (d *descent) visit(w *worker, f *frame) float64 {
 			d.try(w.bounder, point)
 		}
 	}
+	return d.lower(w, f)
+}
+
+// lower bounds the value in a box with no hints, and aims at the current level.
+func (d *descent) lower(w *worker, f *frame) float64 {
 	w.bounder.Move(d.atom, 0)
 	lower := w.bounder.Lower(&f.form, []bounds.Term{{Atom: d.atom, Weight: 1}}).Lower
 	if d.aim(w.bounder); math.IsNaN(lower) {

@@ -26,11 +26,12 @@ const maxTreeBytes = 256 << 20
 
 // A search is one task's branch and bound.
 type search struct {
-	ctx   context.Context
-	task  query.Task
-	plan  *plan
-	cores backends.Cores
-	root  *job
+	ctx     context.Context
+	task    query.Task
+	plan    *plan
+	program *bounds.Program
+	cores   backends.Cores
+	root    *job
 	// descent is nil, or the minimum that the search is after.
 	descent *descent
 
@@ -47,7 +48,7 @@ type search struct {
 }
 
 func newSearch(ctx context.Context, task query.Task, cores backends.Cores) *search {
-	s := &search{ctx: ctx, task: task, plan: query.Derive(task.Query, newPlan), cores: cores}
+	s := &search{ctx: ctx, task: task, plan: query.Derive(task.Query, newPlan), program: bounds.ForBox(task.Query, task.Box), cores: cores}
 	s.root = &job{
 		box: bounds.Enclose(task.Box), truths: make([]query.Truth, len(task.Query.Violation)),
 		budget: firstBudget, priority: math.Inf(-1),
@@ -71,7 +72,8 @@ func (s *search) run() {
 func (s *search) work() {
 	w := s.plan.workers.Get().(*worker)
 	defer s.plan.workers.Put(w)
-	for len(s.queue) > 0 && !s.stopped() {
+	// A range gets its first box however short the time, so that it has a limit.
+	for len(s.queue) > 0 && (!s.stopped() || (s.descent != nil && s.queue[0] == s.root)) {
 		j := heap.Pop(&s.queue).(*job)
 		if len(s.queue) > 0 && s.cores.TryAcquire() {
 			s.running++
