@@ -8,8 +8,8 @@ import (
 // buffers holds spare memory.
 type buffers [][]float64
 
-// largeBuffer is a size, 64 MB, beside which a garbage collection costs little.
-const largeBuffer = 8 << 20
+// largeBuffer is a size, 32 MB, beside which a garbage collection costs little.
+const largeBuffer = 4 << 20
 
 // take returns room for n numbers, in the smallest buffer that holds them.
 func (b *buffers) take(n int) []float64 {
@@ -24,11 +24,17 @@ func (b *buffers) take(n int) []float64 {
 		*b = slices.Delete(*b, best, best+1)
 		return data
 	}
-	// All are too small. Dropping one keeps their number bounded, and freeing
-	// the large ones at once keeps them from doubling the peak.
-	*b = slices.Delete(*b, 0, min(1, len(*b)))
-	if n >= largeBuffer {
+	// All are too small. Dropping one keeps their number bounded.
+	if *b = slices.Delete(*b, 0, min(1, len(*b))); n >= largeBuffer {
 		*b = nil
+	}
+	return allocate(n)
+}
+
+// allocate frees the outgrown buffers before it makes a large one. Left to
+// itself, the collector would let them double the peak.
+func allocate(n int) []float64 {
+	if n >= largeBuffer {
 		debug.FreeOSMemory()
 	}
 	return make([]float64, n)

@@ -85,7 +85,7 @@ func checked(size float64) float64 {
 func (f *Form) reserve(count int) kernel.Mat {
 	width, used := stride(len(f.lanes)), len(f.entries)
 	if need := used + count*width; need > cap(f.entries) {
-		f.entries = append(make([]float64, 0, need+need/4), f.entries...)
+		f.entries = append(allocate(need + need/4)[:0], f.entries...)
 	}
 	return kernel.Mat{Data: f.entries[used : used+count*width], Stride: width}
 }
@@ -111,6 +111,14 @@ func (b *Bounder) keep(f *Form, s *stage, y kernel.Mat, kept []int32, neurons []
 		if s.activation == relu {
 			padded[i], gains[i] = n.radius+b.noise(&n.lane), defaultSlope(s, n.Interval)-n.slope
 		}
+	}
+}
+
+// Release says that the form won't be read again. It keeps a small form's memory
+// for the next box.
+func (f *Form) Release() {
+	if cap(f.entries) >= largeBuffer {
+		f.entries = nil
 	}
 }
 

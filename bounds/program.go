@@ -66,8 +66,8 @@ func (p *Program) Weights() int { return p.weights }
 
 // Limits on a zonotope. Past them the smallest residuals count as errors.
 const (
-	maxStageEntries = 48 << 20 // 400 MB for one stage
-	maxFormLanes    = 8192     // 270 MB for a form in which every neuron reads all before it
+	maxStageEntries = 40 << 20 // 335 MB for one stage, of which two are in use at once
+	maxFormLanes    = 6144     // 150 MB for a form in which every neuron reads all before it
 )
 
 // schedule keeps the stages that matter, and works out what a pass needs of each.

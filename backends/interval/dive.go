@@ -62,6 +62,7 @@ func (w *worker) dive(parent *bounds.Form, truths []query.Truth, level int, prio
 	j, f := w.job, w.frames[level]
 	f.truths, w.refutations = append(f.truths[:0], truths...), w.refutations[:0]
 	w.bounder.Relax(&f.form, parent, j.box)
+	defer f.form.Release()
 	closed, reason := w.close(f)
 	step := certificate.Step{Backward: f.form.Narrowed(), Refutations: w.refutations}
 	if closed {
