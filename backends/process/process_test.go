@@ -30,6 +30,15 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+func need(t *testing.T, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip(program + " is not installed")
+		}
+	}
+}
+
 func shell(script string) Command {
 	return Command{Args: []string{"sh", "-c", script}, Memory: 1 << 30}
 }
@@ -46,7 +55,11 @@ func eventually(t *testing.T, what string, holds func() bool) {
 // A family is a script with one child in its group and one that has left it.
 type family struct{ file string }
 
-func newFamily(t *testing.T) family { return family{filepath.Join(t.TempDir(), "pids")} }
+func newFamily(t *testing.T) family {
+	t.Helper()
+	need(t, "setsid", "wc")
+	return family{filepath.Join(t.TempDir(), "pids")}
+}
 
 func (f family) script(ending string) string {
 	child := fmt.Sprintf(`sh -c 'echo $$ >> %s; exec sleep 60'`, f.file)
@@ -98,6 +111,7 @@ func TestInputErrors(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	need(t, "dd")
 	if _, err := Run(t.Context(), shell("cat /dev/zero")); err == nil || !strings.Contains(err.Error(), "past the limit") {
 		t.Errorf("endless output gives %v", err)
 	}
@@ -136,6 +150,7 @@ func TestOrphansAreKilled(t *testing.T) {
 }
 
 func TestOurCrashKillsAllDescendants(t *testing.T) {
+	need(t, "pgrep")
 	f := newFamily(t)
 	parent := exec.Command(os.Args[0])
 	parent.Env = append(os.Environ(), scriptVariable+"="+f.script("wait"))
