@@ -39,12 +39,20 @@ type Block struct {
 // of vector j is at index i·lanes+j.
 func Apply(dst []float64, m Matrix, transposed bool, src []float64, lanes int, mode kernel.Mode) {
 	weights := m.Weights()
-	for _, b := range m.Blocks(transposed) {
+	for blocks := m.Blocks(transposed); len(blocks) > 0; {
+		// Neighbouring positions that read neighbouring columns with the same
+		// terms are just more lanes.
+		b, run := &blocks[0], 1
+		for run < len(blocks) && blocks[run].Terms == b.Terms && blocks[run].Weight == b.Weight &&
+			blocks[run].Row == b.Row+run && blocks[run].Col == b.Col+run {
+			run++
+		}
 		kernel.IndirectProduct(
 			kernel.Mat{Data: dst[b.Row*lanes:], Stride: b.RowStride * lanes},
 			kernel.Mat{Data: weights[b.Weight:], Stride: b.WeightStride},
 			kernel.Mat{Data: src[b.Col*lanes:], Stride: lanes},
-			b.Terms, b.Rows, lanes, mode)
+			b.Terms, b.Rows, run*lanes, mode)
+		blocks = blocks[run:]
 	}
 }
 

@@ -20,10 +20,7 @@ type unfolded struct {
 
 // multiply is [Apply] with the best method for the number of lanes.
 func (e *Evaluator) multiply(dst []float64, m Matrix, transposed bool, src []float64, lanes int, mode kernel.Mode) {
-	if c, ok := m.(*Conv); ok && (lanes > 1 || c.patchValues() > maxUnfolded) {
-		c.applyInRuns(dst, transposed, src, lanes, mode)
-		return
-	} else if lanes > 1 {
+	if c, ok := m.(*Conv); lanes > 1 || (ok && c.patchValues() > maxUnfolded) {
 		Apply(dst, m, transposed, src, lanes, mode)
 		return
 	}
@@ -44,24 +41,6 @@ func (e *Evaluator) multiply(dst []float64, m Matrix, transposed bool, src []flo
 		e.addProduct(dst, m, src, transposed)
 	default:
 		Apply(dst, m, transposed, src, 1, kernel.Accumulate)
-	}
-}
-
-// applyInRuns treats neighbouring positions as more lanes, where they read
-// neighbouring columns with the same terms.
-func (c *Conv) applyInRuns(dst []float64, transposed bool, src []float64, lanes int, mode kernel.Mode) {
-	for blocks := c.Blocks(transposed); len(blocks) > 0; {
-		b, run := &blocks[0], 1
-		for run < len(blocks) && blocks[run].Terms == b.Terms && blocks[run].Weight == b.Weight &&
-			blocks[run].Row == b.Row+run && blocks[run].Col == b.Col+run {
-			run++
-		}
-		kernel.IndirectProduct(
-			kernel.Mat{Data: dst[b.Row*lanes:], Stride: b.RowStride * lanes},
-			kernel.Mat{Data: c.W[b.Weight:], Stride: b.WeightStride},
-			kernel.Mat{Data: src[b.Col*lanes:], Stride: lanes},
-			b.Terms, b.Rows, run*lanes, mode)
-		blocks = blocks[run:]
 	}
 }
 
