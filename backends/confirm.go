@@ -54,13 +54,16 @@ func settle(task query.Task, guess []float64) (cells.Point, bool) {
 	if Confirm(task, short) == nil {
 		return short, true
 	}
-	for _, point := range []cells.Point{exact, simplified(task.Box, exact)} {
-		if !short.Box().Contains(point) && Confirm(task, point) == nil {
-			return point, true
-		}
+	if !same(exact, short) && Confirm(task, exact) == nil {
+		return exact, true
+	}
+	if simple := simplified(task.Box, exact); !same(simple, short) && !same(simple, exact) && Confirm(task, simple) == nil {
+		return simple, true
 	}
 	return nil, false
 }
+
+func same(p, q cells.Point) bool { return p.Box().Contains(q) }
 
 // Nearest returns the point of a box that is nearest to a finite guess.
 func Nearest(box cells.Box, guess []float64) (cells.Point, bool) {
