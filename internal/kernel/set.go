@@ -34,6 +34,3 @@ var sets = append(vectorSets(), &instructionSet{name: "go"})
 var active = sets[max(0, slices.IndexFunc(sets, func(s *instructionSet) bool {
 	return s.name == os.Getenv("PROOFMAP_KERNEL")
 }))]
-
-// Name says which kernels are in use: "avx512", "avx2" or "go".
-func Name() string { return active.name }
