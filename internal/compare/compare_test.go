@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -102,6 +103,33 @@ func TestUsersTextStaysText(t *testing.T) {
 		if text, err := os.ReadFile(filepath.Join(dir, name)); !strings.Contains(string(text), want) {
 			t.Errorf("%s lacks %s (%v):\n%s", name, want, err, text)
 		}
+	}
+}
+
+// A solver that --solver adds has its command for a version.
+const awkward = "/home/José/版本/z3 --in \x1b[1m ≥ 100% & $x^2~{y}\\z #1 <a|b> \"q\" ``t'' !` ,, δ"
+
+func TestLaTeXIsASCIIWithNoLigatures(t *testing.T) {
+	text := latex(awkward)
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '`' || r == '"' }) || !strings.Contains(text, `-\kern0pt-in`) || !strings.Contains(text, "U+7248") {
+		t.Errorf("got %s", text)
+	}
+}
+
+func TestTheTableAndAPlotCompile(t *testing.T) {
+	if _, err := exec.LookPath("pdflatex"); err != nil {
+		t.Skip("pdflatex is not installed")
+	}
+	r, dir := testRace(), t.TempDir()
+	r.Entrants[0].Version = awkward
+	paper := `\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{table.tex}\includegraphics[width=\linewidth]{cactus.pdf}\end{document}`
+	if err := errors.Join(r.Save(dir), os.WriteFile(filepath.Join(dir, "paper.tex"), []byte(paper), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), "pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper.tex")
+	cmd.Dir = dir
+	if log, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v:\n%s", err, log)
 	}
 }
 

@@ -44,26 +44,6 @@ func fileName(label string) string {
 	return strings.NewReplacer(":", "+", "/", "+", `\`, "+").Replace(label)
 }
 
-func (t table) writeLaTeX(w io.Writer) error {
-	escape := strings.NewReplacer(`\`, `\textbackslash{}`, "{", `\{`, "}", `\}`, "&", `\&`, "%", `\%`, "$", `\$`, "#", `\#`, "_", `\_`,
-		"~", `\textasciitilde{}`, "^", `\textasciicircum{}`, "<", `\textless{}`, ">", `\textgreater{}`, "|", `\textbar{}`, "δ", `$\delta$`, "µ", `$\mu$`).Replace
-	var text strings.Builder
-	text.WriteString("% It needs \\usepackage{booktabs,graphicx}.\n\\begin{table}\n\\centering\n\\resizebox{\\linewidth}{!}{\\begin{tabular}{")
-	for _, numeric := range t.numeric {
-		text.WriteString(map[bool]string{false: "l", true: "r"}[numeric])
-	}
-	text.WriteString("}\n\\toprule\n")
-	for i, row := range t.rows {
-		if i == 1 || i == len(t.rows)-1 {
-			text.WriteString("\\midrule\n")
-		}
-		text.WriteString(strings.ReplaceAll(escape(strings.Join(row, "\t")), "\t", " & ") + " \\\\\n")
-	}
-	caption := escape(strings.Join(t.notes, "\n"))
-	_, err := fmt.Fprintf(w, "%s\\bottomrule\n\\end{tabular}}\n\\caption{%s}\n\\end{table}\n", &text, strings.ToUpper(caption[:1])+caption[1:])
-	return err
-}
-
 func (t table) writeMarkdown(w io.Writer) error {
 	escape := strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "<", `\<`, "[", `\[`, "&", `\&`, "$", `\$`, "~", `\~`).Replace
 	var text strings.Builder

@@ -60,6 +60,8 @@ type table struct {
 	notes   []string
 }
 
+const blank = "-"
+
 func (r *Race) table(summary Summary) table {
 	t := table{rows: make([][]string, len(summary.Standings)+2), notes: r.notes(summary)}
 	for _, c := range r.columns() {
@@ -73,7 +75,7 @@ func (r *Race) table(summary Summary) table {
 			texts[len(texts)-1] = c.text(&summary.VirtualBest)
 		}
 		for i, text := range texts {
-			t.rows[i] = append(t.rows[i], cmp.Or(strings.Join(strings.Fields(text), " "), "-"))
+			t.rows[i] = append(t.rows[i], cmp.Or(strings.Join(strings.Fields(text), " "), blank))
 		}
 		t.numeric = append(t.numeric, c.numeric)
 	}
@@ -96,6 +98,8 @@ func (r *Race) notes(summary Summary) []string {
 		switch {
 		case 2*s.Foreseen > s.Unsat:
 			notes = append(notes, fmt.Sprintf("proofmap's bounds did most of the work for %s: they alone refute %d of the %d questions that it found unsat. Only the plain encoding measures the solver.", s.Backend, s.Foreseen, s.Unsat))
+		case slices.Contains(s.encodings, "assisted") && s.Unsat == 0:
+			notes = append(notes, s.Backend+" was given proofmap's neuron ranges.")
 		case slices.Contains(s.encodings, "assisted"):
 			notes = append(notes, fmt.Sprintf("%s was given proofmap's neuron ranges, which alone refute %d of the %d questions that it found unsat.", s.Backend, s.Foreseen, s.Unsat))
 		}
