@@ -15,6 +15,7 @@ import (
 type account struct {
 	proved    map[string]map[lemma.Topic]int // by solver
 	usesExp   bool
+	usesErf   bool
 	confirmed int            // cells with nothing on trust
 	trusting  int            // cells that the solvers finished, with something on trust
 	trusts    map[string]int // how many cells rest on each thing
@@ -67,7 +68,8 @@ func (p *Panel) opinion(findings []audit.Finding) audit.SecondOpinion {
 		list(n[lemma.Leaf], "leaf", "leaves")
 		list(n[lemma.Cover], "cover", "covers")
 		list(n[lemma.Envelope], "piece of a curve", "pieces of curves")
-		list(n[lemma.Constant], "value of exp", "values of exp")
+		list(n[lemma.ExpValue], "value of exp", "values of exp")
+		list(n[lemma.ErfValue], "value of erf", "values of erf")
 		if parts == nil {
 			parts = []string{"nothing"}
 		}
@@ -80,6 +82,9 @@ func (p *Panel) opinion(findings []audit.Finding) audit.SecondOpinion {
 	}
 	if a.usesExp {
 		o.Account = append(o.Account, "exp was defined by its law: exp(0) = 1, and exp(x) ≥ exp(c)·(1 + x − c)")
+	}
+	if a.usesErf {
+		o.Account = append(o.Account, "erf was defined by its series, and given as rising from −1 to 1, convex up to 0 and then concave")
 	}
 	o.Account = append(o.Account, audit.Count(a.confirmed, "cell is", "cells are")+" confirmed, with nothing on trust but the readers")
 	if a.trusting > 0 {

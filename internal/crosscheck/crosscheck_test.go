@@ -155,6 +155,7 @@ func TestLemmasOfEachKind(t *testing.T) {
 	for _, claim := range []string{
 		"relu(x) - x >= 0", "max(x, y) >= min(x, y)", "x*y <= 1", "sqrt(x*x + y*y) < 1.5", "x / (y + 2) < 1.1", "log(x + 2) < 1.2",
 		"exp(x) > 0.3", "floor(3*x) <= 3*x", "sign(x) * x > -0.1", "softplus(x) > x", "x ** 3 - x < 0.4",
+		"erf(8*x) * x > -0.1", "gelu(4*x) > -0.18",
 	} {
 		path := filepath.Join(t.TempDir(), "spec.yaml")
 		if err := os.WriteFile(path, []byte("variables: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}\nprove: "+claim), 0o600); err != nil {
@@ -165,6 +166,34 @@ func TestLemmasOfEachKind(t *testing.T) {
 		if err != nil || s.trusts != nil {
 			t.Errorf("%s: %v, with %q on trust", claim, err, s.trusts)
 		}
+	}
+}
+
+// A question whose premises clash would be unsat whatever it claimed.
+func TestTheQuestionsOnErfRestOnTheirClaims(t *testing.T) {
+	session := &smt.Session{Solver: findSolvers(t, "z3").Solvers[0].Solver, Logic: string(lemma.Polynomials)}
+	defer session.Close()
+	path := filepath.Join(t.TempDir(), "spec.yaml")
+	if err := os.WriteFile(path, []byte("variables: {x: {range: [-6, 6]}}\nprove: gelu(x) > -0.2"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	asked := map[lemma.Topic]int{}
+	err := new(plan.Planner).Prove(t.Context(), must(problem.LoadMap(path, nil)).Task(0), nil, func(questions []*lemma.Question) error {
+		for _, q := range questions {
+			if q.Topic != lemma.ErfValue && q.Topic != lemma.Envelope {
+				continue
+			}
+			script := string(lemma.Script(batch{q}))
+			last := strings.LastIndex(script, "(not ") // of the claim
+			if reply := must(session.Check(t.Context(), []byte(script[:last]+"(or false "+script[last+len("(not "):]))); reply.Status != smt.Sat {
+				t.Errorf("%s: its claim can't hold, since the reply is %v", q.About, reply)
+			}
+			asked[q.Topic]++
+		}
+		return nil
+	})
+	if err != nil || len(asked) != 2 {
+		t.Errorf("the questions are %v: %v", asked, err)
 	}
 }
 

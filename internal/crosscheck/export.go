@@ -123,7 +123,7 @@ func (e *Export) writeBatch(id cells.ID, supports string, b batch) error {
 	} else if len(b) > 1 {
 		shows += fmt.Sprintf(", and %d more lemmas", len(b)-1)
 	}
-	kind := map[lemma.Topic]string{lemma.Sum: "lemmas", lemma.Step: "lemmas", lemma.Leaf: "leaf", lemma.Cover: "cover", lemma.Envelope: "envelope", lemma.Constant: "exp"}[q.Topic]
+	kind := map[lemma.Topic]string{lemma.Sum: "lemmas", lemma.Step: "lemmas", lemma.Leaf: "leaf", lemma.Cover: "cover", lemma.Envelope: "envelope", lemma.ExpValue: "exp", lemma.ErfValue: "erf"}[q.Topic]
 	solver := map[lemma.Logic]encoder.Dialect{lemma.Arithmetic: e.Format.Dialect, lemma.Polynomials: encoder.Z3, lemma.Exponentials: encoder.CVC5}[q.Logic].String()
 	if q.Logic == lemma.NoLogic {
 		if question, writable := envelopeQuestion(q.Piece); writable {

@@ -71,11 +71,11 @@ func (p *Panel) route(ctx context.Context, b batch) (trust string, err error) {
 	switch {
 	case q.Topic == lemma.Envelope:
 		return p.routeEnvelope(ctx, q)
-	case q.Topic == lemma.Constant && (z3 == nil || dreal != nil): // no envelope uses it
+	case q.Topic == lemma.ExpValue && (z3 == nil || dreal != nil), q.Topic == lemma.ErfValue && z3 == nil: // no envelope uses it
 		return "", nil
-	case q.Topic == lemma.Constant && p.first(encoder.CVC5) == nil:
+	case q.Topic == lemma.ExpValue && p.first(encoder.CVC5) == nil:
 		return "the values of exp at some points; add cvc5 to --with", nil
-	case q.Topic == lemma.Constant:
+	case q.Topic == lemma.ExpValue:
 		return "", p.ask(ctx, p.first(encoder.CVC5), b)
 	case q.Logic == lemma.Polynomials && z3 != nil:
 		return "", p.ask(ctx, z3, b)
@@ -91,14 +91,16 @@ func (p *Panel) routeEnvelope(ctx context.Context, q *lemma.Question) (trust str
 	switch forDReal := dreal != nil && (z3 == nil || q.Logic == lemma.NoLogic || q.Piece.UsesExp()); {
 	case forDReal && writable:
 		return "", p.askDReal(ctx, dreal, q, question)
-	case !writable && (forDReal || q.Logic == lemma.NoLogic):
+	case !writable && (q.Logic == lemma.NoLogic || (forDReal && z3 != nil)):
 		return envelopes + ", which no solver has", nil
 	case q.Logic == lemma.NoLogic:
 		return envelopes + "; add dreal to --with", nil
 	case z3 == nil:
 		return envelopes + "; add z3 to --with", nil
 	}
-	p.note(func(a *account) { a.usesExp = a.usesExp || q.Piece.UsesExp() })
+	p.note(func(a *account) {
+		a.usesExp, a.usesErf = a.usesExp || q.Piece.UsesExp(), a.usesErf || q.Piece.UsesErf()
+	})
 	return "", p.ask(ctx, z3, batch{q})
 }
 

@@ -18,7 +18,7 @@ func (v Var) String() string { return "v" + strconv.Itoa(int(v)) }
 type Form struct {
 	Vars     []Var
 	Factors  []*big.Int
-	Constant *big.Int
+	ExpValue *big.Int
 }
 
 // NewForm returns a positive multiple of Σ factor·variable + constant, and the multiplier.
@@ -47,9 +47,9 @@ func (f Form) String() string {
 		text = append(strconv.AppendInt(text, int64(v), 10), ") "...)
 	}
 	if len(f.Vars) == 0 {
-		return whole(f.Constant)
+		return whole(f.ExpValue)
 	}
-	return string(append(appendWhole(text, f.Constant), ')'))
+	return string(append(appendWhole(text, f.ExpValue), ')'))
 }
 
 func appendWhole(text []byte, n *big.Int) []byte {

@@ -1,6 +1,6 @@
 package lemma
 
-// A curve is spelt by its formula, down to arithmetic, to linear pieces, and to exp.
+// A curve is spelt by its formula, down to arithmetic, to linear pieces, to exp and to erf.
 //
 // Z3 has no exp, and cvc5 1.0 bounds it at a point but not over a range. So exp is
 // given by the law that defines it, with exp(0) = 1:
@@ -35,6 +35,7 @@ type Piece struct {
 	curve          *curve.Curve
 	question       *Question // nil for a linear piece, which is part of the curve's definition
 	usesExp        bool
+	usesErf        bool
 }
 
 // Band returns what the piece says.
@@ -45,6 +46,9 @@ func (p *Piece) Curve() *curve.Curve { return p.curve }
 
 // UsesExp reports whether its question gives the law of exp.
 func (p *Piece) UsesExp() bool { return p.usesExp }
+
+// UsesErf reports whether its question gives the shape of erf.
+func (p *Piece) UsesErf() bool { return p.usesErf }
 
 func between(x string, r cells.Range, openLo, openHi bool) string {
 	var sides []string
@@ -88,8 +92,10 @@ func NewPiece(c *curve.Curve, band Band, reach float64) *Piece {
 		About: fmt.Sprintf("the envelope of %v over [%v, %v]", c, band.X.Lo, band.X.Hi), Key: fmt.Sprint(c, c.Parameters, band),
 		formula: join("and", append(s.given, p.meets(x.text), join("or", append(s.undefined, not(p.holds(x.text, y.text)))...))...),
 	}
-	if p.usesExp = s.usesExp; s.unknown {
-		p.question.Logic, p.question.needs, p.usesExp = NoLogic, nil, false
+	if s.unknown {
+		p.question.Logic, p.question.needs = NoLogic, nil
+	} else {
+		p.usesExp, p.usesErf = s.usesExp, s.usesErf
 	}
 	return p
 }
@@ -102,6 +108,7 @@ type speller struct {
 	undefined []string // where the formula is
 	constants []*Question
 	usesExp   bool
+	usesErf   bool
 	unknown   bool // it has met a function that it can't spell
 }
 
@@ -154,6 +161,8 @@ func (s *speller) Apply(c *curve.Curve, x spelt) spelt {
 	switch linear := LinearPieces(c, x.guess); {
 	case c == curve.Exp:
 		s.giveExp(x, y)
+	case c == curve.Erf:
+		s.giveErf(x, y)
 	case c.Spelling.Inverse != nil:
 		inverse := join("and", between(y.text, c.Image, false, false), call("=", curve.Evaluate(c.Spelling.Inverse, s, y).text, x.text))
 		if outside != "" {
@@ -170,19 +179,35 @@ func (s *speller) Apply(c *curve.Curve, x spelt) spelt {
 	return y
 }
 
-// expBits is the precision of each value of exp, and gridBits that of its argument,
-// relative to the range.
-const expBits, gridBits = 40, 6
+// valueBits is the precision of each value of exp or erf, and gridBits that of its
+// argument, relative to the range.
+const valueBits, gridBits = 40, 6
+
+// onGrid rounds a range outward to short numbers, and cuts it to a reach.
+func onGrid(x cells.Range, reach float64) (_ cells.Range, finite bool) {
+	if width := x.Hi - x.Lo; math.IsNaN(width) || math.IsInf(width, 0) {
+		return x, false
+	}
+	_, exponent := math.Frexp(max(x.Hi-x.Lo, 1.0/(1<<valueBits)))
+	grid := math.Ldexp(1, exponent-gridBits)
+	return cells.Range{Lo: min(max(math.Floor(x.Lo/grid)*grid, -reach), reach), Hi: min(max(math.Ceil(x.Hi/grid)*grid, -reach), reach)}, true
+}
+
+// loosened widens the table's enclosure of a positive value, so that it is true even if
+// nobody is asked.
+func loosened(bounds cells.Range) cells.Range {
+	_, exponent := math.Frexp(bounds.Hi)
+	step := math.Ldexp(1, exponent-valueBits)
+	return cells.Range{Lo: (math.Floor(bounds.Lo/step) - 1) * step, Hi: (math.Ceil(bounds.Hi/step) + 1) * step}
+}
 
 func (s *speller) giveExp(x, y spelt) {
 	s.usesExp, s.given = true, append(s.given, call(">", y.text, "0.0"))
-	if width := x.guess.Hi - x.guess.Lo; math.IsNaN(width) || math.IsInf(width, 0) {
+	span, found := onGrid(x.guess, s.reach)
+	if !found {
 		return
 	}
-	_, exponent := math.Frexp(max(x.guess.Hi-x.guess.Lo, 1.0/(1<<expBits)))
-	grid := math.Ldexp(1, exponent-gridBits)
-	lo, hi := min(max(math.Floor(x.guess.Lo/grid)*grid, -s.reach), s.reach), min(max(math.Ceil(x.guess.Hi/grid)*grid, -s.reach), s.reach)
-	for _, c := range slices.Compact([]float64{lo, lo/2 + hi/2, hi}) {
+	for _, c := range slices.Compact([]float64{span.Lo, span.Lo/2 + span.Hi/2, span.Hi}) {
 		value, offset := "1.0", call("+", x.text, number(-c))
 		if c != 0 {
 			value = s.expAt(c)
@@ -192,16 +217,12 @@ func (s *speller) giveExp(x, y spelt) {
 }
 
 // expAt returns a variable for exp(c), with bounds that a question of their own confirms.
-// They are wider than the table's enclosure, so they are true even if nobody is asked.
 func (s *speller) expAt(c float64) string {
-	bounds := curve.Exp.Enclose(cells.Only(c))
-	_, exponent := math.Frexp(bounds.Hi)
-	step := math.Ldexp(1, exponent-expBits)
-	bounds = cells.Range{Lo: (math.Floor(bounds.Lo/step) - 1) * step, Hi: (math.Ceil(bounds.Hi/step) + 1) * step}
+	bounds := loosened(curve.Exp.Enclose(cells.Only(c)))
 	value, about := s.declare(bounds).text, fmt.Sprintf("the value of exp(%v)", c)
 	s.given = append(s.given, between(value, bounds, false, false))
 	s.constants = append(s.constants, &Question{
-		Topic: Constant, Logic: Exponentials, About: about, Key: about, formula: not(between(call("exp", number(c)), bounds, false, false)),
+		Topic: ExpValue, Logic: Exponentials, About: about, Key: about, formula: not(between(call("exp", number(c)), bounds, false, false)),
 	})
 	return value
 }

@@ -19,7 +19,8 @@ const (
 	Leaf                  // that a region holds no violation
 	Cover                 // that the leaves cover the box, or that it holds a point
 	Envelope              // a piece of a curve
-	Constant              // a value of exp
+	ExpValue              // a value of exp
+	ErfValue              // a value of erf
 )
 
 // Logic says which solvers can be asked.

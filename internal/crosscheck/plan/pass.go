@@ -206,7 +206,7 @@ func (r *region) equation(v lemma.Var) (lines [2]*line) {
 		terms[lower], terms[upper] = append(terms[lower], term{of, -factor}), append(terms[upper], term{of, factor})
 	}
 	for side := range lines {
-		lines[side] = r.newLine(-sign(side)*quotient(form.Constant), terms[side]...)
+		lines[side] = r.newLine(-sign(side)*quotient(form.ExpValue), terms[side]...)
 		lines[side].prove = func() *lemma.Fact { return r.Definition(v) }
 	}
 	return lines
@@ -241,7 +241,7 @@ func (r *region) plainEnd(v lemma.Var, side int) *line {
 	if r.Values[v].Kind != lemma.Linear || len(form.Vars) > maxPlainTerms {
 		return nil
 	}
-	total := new(big.Rat).SetInt(form.Constant) // the equation less its first term, at its highest for the side
+	total := new(big.Rat).SetInt(form.ExpValue) // the equation less its first term, at its highest for the side
 	if side == upper {
 		total.Neg(total)
 	}

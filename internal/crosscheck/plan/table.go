@@ -1,9 +1,9 @@
 package plan
 
 // A solver proves a polynomial curve's band over any range. With the law of exp at three
-// points it proves only one that is several times too wide, so such a curve is cut into
-// pieces. Those are halves of halves of a power of two, so that neurons, regions and cells
-// can share them.
+// points it proves only one that is several times too wide, and so it is with the shape
+// of erf. Such a curve is cut into pieces. Those are halves of halves of a power of two, so
+// that neurons, regions and cells can share them.
 
 import (
 	"math"
@@ -35,7 +35,7 @@ const maxHalvings, maxPieces = 64, 512
 func (t *table) cover(c *curve.Curve, x cells.Range, allowed float64) (pieces []*lemma.Piece, tabled bool) {
 	if pieces = lemma.LinearPieces(c, x); pieces != nil {
 		return pieces, false
-	} else if band, usesExp := provable(c, x); !usesExp {
+	} else if band, lossy := provable(c, x); !lossy {
 		return []*lemma.Piece{lemma.NewPiece(c, band, 0)}, false
 	}
 	var visit func(part cells.Range, halvings int) bool
@@ -83,14 +83,14 @@ const (
 
 // provable returns a band that holds the curve's own, and that a solver should be able to
 // prove. So it is true even if none is asked.
-func provable(c *curve.Curve, x cells.Range) (band lemma.Band, usesExp bool) {
+func provable(c *curve.Curve, x cells.Range) (band lemma.Band, lossy bool) {
 	slope, rest := new(curve.Relaxer).Band(c, x)
 	band = lemma.Band{X: x, Slope: rounded(slope, bandBits-12, math.Round), Values: c.Enclose(x)}
 	band.Rest = rest.Plus(x.Times(cells.Only(slope).Minus(cells.Only(band.Slope))))
 	e, room := &estimate{reach: reach(c)}, 0x1p-6
-	for k := 0.0; k <= samples && (k == 0 || e.usesExp); k++ {
+	for k := 0.0; k <= samples && (k == 0 || e.lossy); k++ {
 		at := cells.Only(min(x.Lo+width(x)*k/samples, x.Hi))
-		if y := e.Apply(c, sample{at, x}).here; e.usesExp {
+		if y := e.Apply(c, sample{at, x}).here; e.lossy {
 			band.Rest, band.Values, room = band.Rest.Join(y.Minus(at.Scaled(band.Slope))), band.Values.Join(y), 0x1p-4
 		}
 	}
@@ -101,13 +101,13 @@ func provable(c *curve.Curve, x cells.Range) (band lemma.Band, usesExp bool) {
 	if band.Rest, band.Values = widen(band.Rest), widen(band.Values); c.Image.Lo == 0 { // so that a root of it is defined
 		band.Values.Lo = max(band.Values.Lo, 0)
 	}
-	return band, e.usesExp
+	return band, e.lossy
 }
 
-// An estimate is a [curve.Arithmetic] that loses about what the law of exp does.
+// An estimate is a [curve.Arithmetic] that loses about what the laws of exp and erf do.
 type estimate struct {
-	reach   float64
-	usesExp bool
+	reach float64
+	lossy bool
 }
 
 // A sample is a value at one point of a piece, and over all of it.
@@ -145,10 +145,22 @@ func (e *estimate) Apply(c *curve.Curve, x sample) sample {
 		if x.whole.Lo < -e.reach {
 			y.here = cells.Range{Hi: max(y.here.Hi, math.Exp(-e.reach))}
 		}
-		e.usesExp = true
+		e.lossy = true
+	case curve.Erf:
+		// With knots a step apart, a chord is off by an eighth of |erf″|·step² between them,
+		// and by all of it up to the next. As |erf″| = 2·|x|·erf′, that is at most this.
+		step := width(x.whole) * 1.1 / lemma.ErfSteps
+		loss := 2 * x.whole.Magnitude() * curve.SlopeAt(c, curve.Ranges{}, x.whole, y.whole).Hi * step * step
+		off, noise := cells.Range{Lo: -loss, Hi: loss}, leastRoom*y.whole.Magnitude()
+		if x.whole.Lo >= 0 {
+			off.Lo /= 8
+		} else if x.whole.Hi <= 0 {
+			off.Hi /= 8
+		}
+		y.here, e.lossy = y.here.Plus(off).Meet(c.Image).Plus(cells.Range{Lo: -noise, Hi: noise}), true
 	case curve.Log:
 		h := width(y.whole) * 1.1
-		y.here, e.usesExp = y.here.Plus(cells.Range{Lo: -h*h/8 - leastRoom, Hi: h*h/8 + leastRoom}), true
+		y.here, e.lossy = y.here.Plus(cells.Range{Lo: -h*h/8 - leastRoom, Hi: h*h/8 + leastRoom}), true
 	}
 	return y
 }
