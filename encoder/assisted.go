@@ -27,6 +27,9 @@ type Facts struct {
 	// Imposed narrows the task: the script asserts these ranges of the
 	// arguments of ReLU and Max elements. The others need hold only there.
 	Imposed map[nn.Element]cells.Range
+
+	// Folded, if it is set, stands for all those. Only dReal's scripts take it.
+	Folded *Folded
 }
 
 func lookUp(ranges [][]cells.Range, el nn.Element) cells.Range {
@@ -65,15 +68,20 @@ func (e *encoding) assistedMax(a, b *sum) *sum {
 	slope, rest := e.envelope(curve.ReLU, zs)
 	chord := line(slope, z, coarsened(rest).Hi)
 	if e.fuse { // max(a, b) = a + relu(z), where only the ReLU needs a variable
-		excess := e.bound(e.exactMax(newSum(), z), cells.Range{Hi: zs.Hi})
-		if excess.above = chord; zs.Hi > -zs.Lo {
-			excess.below = z
-		}
-		return e.Add(a, excess.sum())
+		return e.Add(a, e.fusedReLU(z, zs, chord))
 	}
 	y := e.exactMax(a, b)
 	if chord != nil {
 		e.assert(smtlib.Call("<=", y.text(), e.spell(e.Add(a, chord))))
+	}
+	return y.sum()
+}
+
+// fusedReLU returns a variable for relu(z), with the lines that a forecast puts around it.
+func (e *encoding) fusedReLU(z *sum, zs cells.Range, chord *sum) *sum {
+	y := e.bound(e.exactMax(newSum(), z), cells.Range{Hi: zs.Hi})
+	if y.above = chord; zs.Hi > -zs.Lo {
+		y.below = z
 	}
 	return y.sum()
 }
@@ -112,9 +120,14 @@ func (e *encoding) addRest(total *sum, rest cells.Range) *sum {
 	} else if !e.fuse {
 		return total.plus(plusOne, e.bound(e.declare(e.part("rest")), coarsened(rest)).sum())
 	}
-	v := e.newSymbol("")
-	v.absorbed, v.bounds = true, coarsened(rest)
-	return total.plus(plusOne, v.sum())
+	return total.plus(plusOne, e.absorbed(coarsened(rest)).sum())
+}
+
+// absorbed returns a value that is free within a range, for fusing to absorb.
+func (s *script) absorbed(within cells.Range) *symbol {
+	v := s.newSymbol("")
+	v.absorbed, v.bounds = true, within
+	return v
 }
 
 func width(r cells.Range) float64 { return r.Hi - r.Lo }

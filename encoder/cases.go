@@ -46,7 +46,7 @@ func exactPieces(c *curve.Curve, xs cells.Range, halvings int) []curve.Piece {
 // outer ones go on for ever, so that a point where x is undefined stays a model.
 func (e *encoding) cases(c *curve.Curve, x *sum, xs cells.Range) *sum {
 	if e.facts == nil && e.pass == silent { // a dry run has no box
-		e.curved = e.curved || exactPieces(c, cells.Unbounded(), 0) == nil
+		e.hasCases, e.curved = true, e.curved || exactPieces(c, cells.Unbounded(), 0) == nil
 		return e.declare(e.name()).sum()
 	}
 	var pieces []curve.Piece

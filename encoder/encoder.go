@@ -102,7 +102,7 @@ func Ask(ctx context.Context, out *smtlib.Printer, task query.Task, dialect Dial
 		e := surveyOf(task.Query).newEncoding(ctx, layout{out: out, pass: p}, dialect, facts)
 		e.begin()
 		e.lowerGraph(task.Box, facts != nil)
-		e.assertViolation(task.Query.Violation)
+		e.assertViolation(e.violation)
 		if e.release(); e.failure() != nil {
 			return e.failure()
 		}

@@ -3,6 +3,7 @@ package encoder
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,7 @@ type encoding struct {
 	values    [][]*sum   // of each node's needed elements
 	doubts    [][]string // for each node, formulas of which one holds wherever it is undefined
 	lister    readLister
+	row       []term
 	steps     map[*curve.Curve]bool // what [encoding.stepwise] has found
 	relaxer   curve.Relaxer
 
@@ -50,11 +52,15 @@ func (s *survey) newEncoding(ctx context.Context, l layout, dialect Dialect, fac
 }
 
 func (e *encoding) lowerGraph(box cells.Box, foldDiscrete bool) {
-	if e.box = box; foldDiscrete {
-		e.discrete = e.constants.over(box)
-	}
 	for i, side := range box {
 		e.inputs = append(e.inputs, e.declareWithin(InputName(i), side).sum())
+	}
+	if e.fuse && e.facts.Folded != nil {
+		e.lowerFolded(e.facts.Folded)
+		return
+	}
+	if e.box = box; foldDiscrete {
+		e.discrete = e.constants.over(box)
 	}
 	for id := range nn.NodeID(len(e.needed)) {
 		if e.needed[id] != nil && e.failure() == nil {
@@ -65,7 +71,7 @@ func (e *encoding) lowerGraph(box cells.Box, foldDiscrete bool) {
 
 func (e *encoding) lowerNode(id nn.NodeID) {
 	n := &e.graph.Nodes[id]
-	e.prefix, e.undefined = prefix(n, id), nil
+	e.prefix, e.undefined = e.prefixes[id], nil
 	e.values[id] = make([]*sum, n.Size)
 	e.eachNeeded(id, func(el nn.Element, folded cells.Interval) {
 		if e.element, e.named, e.parts = el, false, 0; known(folded) {
@@ -113,15 +119,7 @@ func (e *encoding) lower(n *nn.Node, el nn.Element) *sum {
 	case nn.Gather, nn.Concat:
 		return e.value(reads[0].Element)
 	case nn.Linear, nn.Add, nn.Neg:
-		total := newSum()
-		if n.Bias != nil {
-			total = number(n.Bias[el.Index])
-		}
-		total.terms = e.newTerms(len(reads))
-		for _, r := range reads {
-			total.plus(factor{float: r.weight}, e.value(r.Element))
-		}
-		return total
+		return e.linear(n, el, reads)
 	case nn.Noise:
 		return e.noise(el)
 	case nn.Mul, nn.Dot:
@@ -144,6 +142,27 @@ func (e *encoding) lower(n *nn.Node, el nn.Element) *sum {
 		return e.apply(n.Curve, e.value(x), xs)
 	}
 	panic("encoder: no rule for " + n.Name())
+}
+
+// linear returns an element's weighted sum, for [encoding.settle].
+func (e *encoding) linear(n *nn.Node, el nn.Element, reads []read) *sum {
+	total := newSum()
+	if n.Bias != nil {
+		total = number(n.Bias[el.Index])
+	}
+	// Unless it waits, a sum of several terms is written at once, and its memory serves the next.
+	if total.terms = e.row[:0]; e.defersSums() {
+		total.terms = e.newTerms(len(reads))
+	}
+	for _, r := range reads {
+		total.plus(factor{float: r.weight}, e.value(r.Element))
+	}
+	if !e.defersSums() {
+		if e.row = total.terms; len(total.terms) <= 1 {
+			total.terms = slices.Clone(total.terms)
+		}
+	}
+	return total
 }
 
 // settle names an element's value. Each variable slows dReal, so a multiple of a

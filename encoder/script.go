@@ -126,12 +126,15 @@ func (s *script) equate(name string, value smtlib.Term) *symbol {
 	return v
 }
 
+// defersSums reports whether a definition waits until its name is spelt.
+func (s *script) defersSums() bool { return s.fuse || (s.dialect == DReal && s.pass != silent) }
+
 // define returns a value as zero, a symbol or its negation.
 func (s *script) define(name string, value *sum) *sum {
 	switch {
 	case value.isZero() || (len(value.terms) == 1 && value.terms[0].isUnit() && !value.hasOffset()):
 		return value
-	case s.fuse || (s.dialect == DReal && s.pass != silent):
+	case s.defersSums():
 		v := s.newSymbol(name)
 		v.pending = value
 		return v.sum().signed(value.sign)

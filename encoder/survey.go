@@ -14,8 +14,10 @@ import (
 // A survey is what holds of a query's graph whatever the box.
 type survey struct {
 	graph     *nn.Graph
+	violation query.Condition
 	roots     []nn.NodeID
 	needed    [][]bool // by node and element; nil for a node that the violation doesn't need
+	prefixes  []string // by node
 	constants *folder  // complete for those nodes
 	weights   int      // that the needed elements read
 	neurons   int
@@ -27,6 +29,7 @@ type survey struct {
 // demands are what a plain script asks of a solver.
 type demands struct {
 	curved         bool // some value is no function of a few linear pieces
+	hasCases       bool // some curve other than ReLU is made of linear pieces
 	irrational     bool // some varying value has an irrational factor
 	nonlinear      bool // it multiplies variables
 	transcendental bool // it calls the solver's own functions
@@ -60,8 +63,11 @@ func surveyOf(q *query.Query) *survey { return query.Derive(q, newSurvey) }
 
 func newSurvey(q *query.Query) *survey {
 	g := q.Graph
-	s := &survey{graph: g, roots: q.Violation.Nodes(), needed: make([][]bool, len(g.Nodes))}
+	s := &survey{graph: g, violation: q.Violation, roots: q.Violation.Nodes(), needed: make([][]bool, len(g.Nodes))}
 	s.constants = &folder{g, make([]cells.Interval, g.Inputs), make([][]cells.Interval, len(g.Nodes))}
+	for id := range g.Nodes {
+		s.prefixes = append(s.prefixes, prefix(&g.Nodes[id], nn.NodeID(id)))
+	}
 	for dialect := range s.plain {
 		s.plain[dialect] = sync.OnceValue(func() demands { return s.dryRun(Dialect(dialect), nil) })
 	}

@@ -15,7 +15,7 @@ type Printer struct {
 }
 
 // NewPrinter returns a printer that writes to w.
-func NewPrinter(w io.Writer) *Printer { return &Printer{out: bufio.NewWriterSize(w, 1<<16)} }
+func NewPrinter(w io.Writer) *Printer { return &Printer{out: bufio.NewWriterSize(w, 1<<14)} }
 
 // Print writes a term and ends the line.
 func (p *Printer) Print(t Term) {

@@ -62,7 +62,9 @@ func (q Question) meaning() string {
 		fmt.Fprintf(&h, "  %s in [%s, %s]\n", encoder.InputName(i), cells.FormatNumber(side.Lo), cells.FormatNumber(side.Hi))
 	}
 	h.WriteString("\nunsat: the property holds at every point of the box that meets its assumptions.\n")
-	if q.Facts != nil {
+	if q.Facts != nil && q.Facts.Folded != nil {
+		h.WriteString("  That takes on trust the sums and ranges that proofmap computed for this box.\n")
+	} else if q.Facts != nil {
 		h.WriteString("  That takes on trust the neuron ranges that proofmap computed for this box.\n")
 	}
 	switch {

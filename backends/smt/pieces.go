@@ -28,15 +28,15 @@ func (f Format) Pieces(ctx context.Context, task query.Task) []cells.Box {
 	}
 	limit := min(maxPieces, maxPieceNeurons/max(encoder.Neurons(task.Query), 1))
 	var done []cells.Box
-	open := []piece{{box: task.Box, facts: factsOf(ctx, task)}}
+	open := []piece{{box: task.Box}}
 	for ; len(open) > 0 && len(done)+len(open) < limit && ctx.Err() == nil; open = open[1:] {
 		part := within(task, open[0].box)
 		var halves []piece
-		if forecast(ctx, part, open[0].facts) != query.False {
+		if f.survey(ctx, task, &open[0]); open[0].forecast(ctx, task) != query.False {
 			if witness, found := backends.Witness(part, part.Box.Centre().Floats()); found {
-				return []cells.Box{isolate(ctx, task, witness), task.Box}
+				return []cells.Box{f.isolate(ctx, task, witness), task.Box}
 			}
-			halves = halve(ctx, task, part.Box)
+			halves = halve(ctx, task, open[0])
 		}
 		if open = append(open, halves...); halves == nil {
 			done = append(done, part.Box)
@@ -49,7 +49,7 @@ func (f Format) Pieces(ctx context.Context, task query.Task) []cells.Box {
 }
 
 // isolate shrinks a task's box around a counterexample, until it holds nothing else.
-func isolate(ctx context.Context, task query.Task, witness cells.Point) cells.Box {
+func (f Format) isolate(ctx context.Context, task query.Task, witness cells.Point) cells.Box {
 	const shrinkings = 12 // by 8 each time, which ends near the spacing of float32
 	toward := func(end, x *big.Rat) *big.Rat {
 		step := new(big.Rat).Sub(end, x)
@@ -60,7 +60,7 @@ func isolate(ctx context.Context, task query.Task, witness cells.Point) cells.Bo
 		for i, side := range task.Box {
 			task.Box[i] = cells.Interval{Lo: toward(side.Lo, witness[i]), Hi: toward(side.Hi, witness[i])}
 		}
-		if ctx.Err() != nil || encoder.Forecast(ctx, task, factsOf(ctx, task)) == query.True {
+		if ctx.Err() != nil || encoder.Forecast(ctx, task, f.factsOf(ctx, task)) == query.True {
 			break
 		}
 	}

@@ -64,7 +64,7 @@ func (f Format) Check(q *query.Query) error {
 func (f Format) Question(ctx context.Context, task query.Task) Question {
 	question := Question{Task: task, Dialect: f.Dialect}
 	if f.For(task.Query).Encoding == Assisted {
-		question.Facts = factsOf(ctx, task)
+		question.Facts = f.factsOf(ctx, task)
 	}
 	return question
 }

@@ -7,14 +7,30 @@ import (
 	"slices"
 
 	"proofmap/bounds"
-	"proofmap/cells"
 	"proofmap/encoder"
 	"proofmap/nn"
 	"proofmap/query"
 )
 
-// factsOf returns the engine's ranges over a task's box.
-func factsOf(ctx context.Context, task query.Task) *encoder.Facts {
+// survey finds the facts of a piece of a task, unless it has them.
+func (f Format) survey(ctx context.Context, task query.Task, p *piece) {
+	if task.Box = p.box; p.facts == nil && encoder.Folds(task.Query, f.Dialect) {
+		p.fold(ctx, task.Query)
+	}
+	if p.facts == nil {
+		p.facts = rangesOf(ctx, task)
+	}
+}
+
+// factsOf returns what an assisted script is given of a task's box.
+func (f Format) factsOf(ctx context.Context, task query.Task) *encoder.Facts {
+	p := piece{box: task.Box}
+	f.survey(ctx, task, &p)
+	return p.facts
+}
+
+// rangesOf returns the engine's ranges over a task's box.
+func rangesOf(ctx context.Context, task query.Task) *encoder.Facts {
 	ranger := query.Derive(task.Query, func(q *query.Query) bounds.Ranger {
 		return bounds.NewRanger(q, slices.Concat(encoder.Operands(q), q.Violation.Nodes())...)
 	})
@@ -25,10 +41,14 @@ func factsOf(ctx context.Context, task query.Task) *encoder.Facts {
 // nearness is how much of an atom's range may lie between the engine's bounds and a script's.
 const nearness = 1.0 / 16
 
-// forecast is [encoder.Forecast], which costs ten times what the facts do. So it is made only
-// where the engine's own ranges of the atoms are near to changing the answer.
-func forecast(ctx context.Context, task query.Task, facts *encoder.Facts) query.Truth {
-	condition := task.Query.Violation
+// forecast is [encoder.Forecast] of a piece, which costs ten times what its facts do. So it is
+// made only where the engine's own ranges of the atoms are near to changing the answer.
+func (p *piece) forecast(ctx context.Context, task query.Task) query.Truth {
+	if p.foreseen != nil {
+		return *p.foreseen
+	}
+	task.Box = p.box
+	condition, facts := task.Query.Violation, p.facts
 	if slices.ContainsFunc(condition.Nodes(), func(id nn.NodeID) bool { return facts.Operands[id] == nil }) {
 		return encoder.Forecast(ctx, task, facts)
 	}
@@ -77,9 +97,16 @@ func looseness(q *query.Query, facts *encoder.Facts) (total float64) {
 // costs two passes over the network.
 const maxTrialSplits = 16
 
-// halve splits a part of a task's box across the input that leaves the tightest
-// bands. It returns nil for a point.
-func halve(ctx context.Context, task query.Task, box cells.Box) []piece {
+// halve splits a piece across the input that is most to blame for its bands, or with no such
+// input, across the one that leaves the tightest. It returns nil for a point.
+func halve(ctx context.Context, task query.Task, p piece) []piece {
+	box := p.box
+	if len(p.blames) > 0 && slices.Max(p.blames) > 0 {
+		if input := slices.Index(p.blames, slices.Max(p.blames)); !box[input].IsPoint() {
+			below, above := box.Split(input, box[input].Middle())
+			return []piece{{box: below}, {box: above}}
+		}
+	}
 	var inputs []int
 	shares := make([]float64, len(box))
 	for i, side := range box {
@@ -93,13 +120,16 @@ func halve(ctx context.Context, task query.Task, box cells.Box) []piece {
 	var least float64
 	for _, input := range inputs[:min(len(inputs), maxTrialSplits)] {
 		below, above := box.Split(input, box[input].Middle())
-		halves := []piece{{box: below, facts: factsOf(ctx, within(task, below))}, {box: above, facts: factsOf(ctx, within(task, above))}}
+		halves := []piece{{box: below, facts: rangesOf(ctx, within(task, below))}, {box: above, facts: rangesOf(ctx, within(task, above))}}
 		if total := looseness(task.Query, halves[0].facts) + looseness(task.Query, halves[1].facts); best == nil || total < least {
 			best, least = halves, total
 		}
 		if ctx.Err() != nil {
 			break
 		}
+	}
+	for i := 0; p.facts.Folded != nil && i < len(best); i++ {
+		best[i].facts = nil // they may fold too
 	}
 	return best
 }

@@ -65,7 +65,7 @@ func ReadReply(output []byte) Reply {
 	if err != nil {
 		return failed(err.Error())
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(output))
+	text := strings.ReplaceAll(strings.ReplaceAll(string(output), "\r\n", "\n"), "\r", "\n")
 	statuses := patterns.status.FindAllStringSubmatchIndex(text, 2)
 	switch {
 	case strings.TrimSpace(text) == "":

@@ -29,6 +29,10 @@ type piece struct {
 	facts     *encoder.Facts // nil until they are found
 	depth     int
 	surprises int
+
+	// Only folded facts come with these.
+	blames   []float64 // each input's share of what the bands cost
+	foreseen *query.Truth
 }
 
 // A search asks about the pieces of one task, depth first.
@@ -54,19 +58,19 @@ func (s *search) run(ctx context.Context, delta float64) query.Answer {
 		}
 		last := len(s.open) - 1
 		p := s.open[last]
-		question := Question{within(s.task, p.box), s.format.Dialect, p.facts}
-		if p.facts == nil {
-			question = s.format.Question(ctx, question.Task)
+		if s.format.Encoding == Assisted {
+			s.format.survey(ctx, s.task, &p)
 		}
+		question := Question{within(s.task, p.box), s.format.Dialect, p.facts}
 		splits := s.splits && p.depth < maxDepth
 		var foreseen *query.Truth
 		if splits {
-			foreseen = new(forecast(ctx, question.Task, question.Facts))
+			foreseen = new(p.forecast(ctx, s.task))
 		}
 		expected := !splits || *foreseen != query.Open
 		var halves []piece
 		if !expected && p.depth%askEvery != askEvery-1 {
-			halves = halve(ctx, s.task, p.box)
+			halves = halve(ctx, s.task, p)
 		}
 		if halves == nil {
 			answer, reply := s.backend.ask(ctx, question, delta)
@@ -77,7 +81,7 @@ func (s *search) run(ctx context.Context, delta float64) query.Answer {
 				p.surprises++
 			}
 			if splits && Spurious(answer) && p.surprises <= maxSurprises {
-				halves = halve(ctx, s.task, p.box)
+				halves = halve(ctx, s.task, p)
 			}
 			if halves == nil && answer.Verdict != query.Proved {
 				return answer
@@ -88,7 +92,7 @@ func (s *search) run(ctx context.Context, delta float64) query.Answer {
 		}
 		s.open = s.open[:last]
 		for _, half := range halves {
-			s.open = append(s.open, piece{half.box, half.facts, p.depth + 1, p.surprises})
+			s.open = append(s.open, piece{box: half.box, facts: half.facts, depth: p.depth + 1, surprises: p.surprises})
 		}
 	}
 	return query.Answer{Verdict: query.Proved}

@@ -68,13 +68,13 @@ func audited(t *testing.T, onWord ...cells.ID) (*audit.Subject, workers.Pool) {
 	return s, workers.Pool(pool)
 }
 
-func (s *Panel) checked(t *testing.T, onWord ...cells.ID) *audit.Report {
+func (p *Panel) checked(t *testing.T, onWord ...cells.ID) *audit.Report {
 	subject, pool := audited(t, onWord...)
 	report := must(subject.Check(t.Context(), pool, cells.All(subject.Tasks)))
 	if report.SolversWord != len(onWord) {
 		t.Errorf("alone, the checker gives\n%v", report)
 	}
-	if err := s.Check(t.Context(), pool, subject, cells.All(subject.Tasks), report); err != nil {
+	if err := p.Check(t.Context(), pool, subject, cells.All(subject.Tasks), report); err != nil {
 		t.Fatal(err)
 	}
 	return report
@@ -94,7 +94,7 @@ func findSolvers(t *testing.T, names ...string) *Panel {
 }
 
 func TestSecondSolvers(t *testing.T) {
-	for _, names := range [][]string{{"z3"}, {"cvc5"}, {"z3", "cvc5"}} {
+	for _, names := range [][]string{{"z3"}, {"cvc5"}, {"dreal"}, {"z3", "cvc5"}, {"z3", "dreal"}} {
 		t.Run(strings.Join(names, ","), func(t *testing.T) {
 			r, together := findSolvers(t, names...).checked(t, proved), len(names) == 2
 			if want := (results.Counts{Proved: 2, Violated: 1, Excluded: 1}); r.Failure() != "" || r.Decided != 1 || r.Leaves < r.Certificates || r.Verdicts != want {
@@ -150,19 +150,27 @@ func TestASolverCatchesANarrowedRange(t *testing.T) {
 
 // Each claim holds, and has a kind of value or a tie of its own.
 func TestLemmasOfEachKind(t *testing.T) {
-	panel := findSolvers(t, "z3", "cvc5")
-	defer panel.close()
-	for _, claim := range []string{
+	claims := []string{
 		"relu(x) - x >= 0", "max(x, y) >= min(x, y)", "x*y <= 1", "sqrt(x*x + y*y) < 1.5", "x / (y + 2) < 1.1", "log(x + 2) < 1.2",
 		"exp(x) > 0.3", "floor(3*x) <= 3*x", "sign(x) * x > -0.1", "softplus(x) > x", "x ** 3 - x < 0.4",
 		"erf(8*x) * x > -0.1", "gelu(4*x) > -0.18",
-	} {
+	}
+	t.Run("cvc5", func(t *testing.T) { findSolvers(t, "z3", "cvc5").proveAll(t, claims) })
+	t.Run("dreal", func(t *testing.T) {
+		waves := []string{"sin(3*x) * x > -0.1", "cos(4*x) + x*x > -0.6", "tan(x) * x > -0.1", "atan(5*x) * x > -0.1", "tanh(9*x) * x > -0.1", "sigmoid(40*x) * x > -0.1"}
+		findSolvers(t, "z3", "dreal").proveAll(t, append(waves, claims...))
+	})
+}
+
+func (p *Panel) proveAll(t *testing.T, claims []string) {
+	defer p.close()
+	for _, claim := range claims {
 		path := filepath.Join(t.TempDir(), "spec.yaml")
 		if err := os.WriteFile(path, []byte("variables: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}\nprove: "+claim), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		s := &sitting{Panel: panel}
-		err := eachBatch(t.Context(), &panel.planner, nil, &audit.Claim{Task: must(problem.LoadMap(path, nil)).Task(0)}, func(b batch) error { return s.put(t.Context(), b) })
+		s := &sitting{Panel: p}
+		err := eachBatch(t.Context(), &p.planner, nil, &audit.Claim{Task: must(problem.LoadMap(path, nil)).Task(0)}, func(b batch) error { return s.put(t.Context(), b) })
 		if err != nil || s.trusts != nil {
 			t.Errorf("%s: %v, with %q on trust", claim, err, s.trusts)
 		}

@@ -29,7 +29,8 @@ func cover(ctx context.Context, format smt.Format, task query.Task) ([]*certific
 	if err := format.Check(task.Query); err != nil {
 		return nil, err
 	}
-	boxes := format.Pieces(ctx, task)
+	// In Z3's dialect the pieces suit a script that is made from ranges, as these are.
+	boxes := smt.Format{Dialect: encoder.Z3, Encoding: format.For(task.Query).Encoding}.Pieces(ctx, task)
 	if !smt.Covers(task.Box, boxes) {
 		return nil, errors.New("the pieces of the cell don't cover it; please report this")
 	}
