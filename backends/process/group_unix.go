@@ -16,7 +16,7 @@ import (
 )
 
 func command(c Command) *exec.Cmd {
-	if c.Memory == 0 || runtime.GOOS != "linux" {
+	if c.Memory == 0 || c.Alone || runtime.GOOS != "linux" {
 		return inOwnGroup(c.Args...)
 	}
 	// The shell sets the limit before the program can start another. It is on

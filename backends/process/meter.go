@@ -45,17 +45,18 @@ const firstPause, lastPause = 2 * time.Millisecond, 64 * time.Millisecond
 type gauge struct {
 	meter   *Meter
 	leader  int
+	alone   bool
 	pause   time.Duration
 	cpu     map[int]time.Duration // of each process that was seen
 	counted time.Duration         // what the meter has been told
 }
 
-func newGauge(ctx context.Context, leader int) *gauge {
+func newGauge(ctx context.Context, leader int, alone bool) *gauge {
 	meter, metered := ctx.Value(meterKey{}).(*Meter)
 	if !metered {
 		return nil
 	}
-	return &gauge{meter: meter, leader: leader, pause: firstPause, cpu: map[int]time.Duration{}}
+	return &gauge{meter: meter, leader: leader, alone: alone, pause: firstPause, cpu: map[int]time.Duration{}}
 }
 
 // due says when to take the next sample.
@@ -65,6 +66,16 @@ func (g *gauge) due() <-chan time.Time {
 	}
 	defer func() { g.pause = min(2*g.pause, lastPause) }()
 	return time.After(g.pause)
+}
+
+// glance is a sample, but of a program alone it takes only the peak. The system's account of
+// its time will be whole, and what sampling costs counts as our own.
+func (g *gauge) glance() {
+	if g.alone {
+		g.report(Usage{Peak: peakSoFar(g.leader)})
+	} else {
+		g.sample()
+	}
 }
 
 func (g *gauge) sample() {

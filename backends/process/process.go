@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"time"
@@ -30,11 +31,18 @@ const maxReason = 300
 // before whatever holds it is taken for a stray.
 const drainTime = 200 * time.Millisecond
 
+// shortCall is the time within which most calls of a solver end.
+const shortCall = 50 * time.Millisecond
+
 // A Command is a program to run.
 type Command struct {
 	Args   []string
 	Input  func(io.Writer) error // writes its stdin, and stops when a write fails; may be nil
 	Memory int64                 // bytes of data for each of its processes, on Linux; 0 for no limit
+
+	// Alone promises that the program starts no other. On Linux it then needs no shell to
+	// set its limit and no watchdog, which would cost a tenth of a short call.
+	Alone bool
 }
 
 // A Result is what a program that ended by itself left.
@@ -62,6 +70,17 @@ func Excerpt(output []byte) string {
 	return string(text)
 }
 
+// launch starts a command, and sees that it ends with this process until forget is called.
+func launch(cmd *exec.Cmd, c Command) (forget func(), err error) {
+	if c.Alone && canStartAlone {
+		return startAlone(cmd, c.Memory)
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return watch(cmd.Process.Pid), nil
+}
+
 // Run runs a command until it ends or ctx does, when the error is ctx's.
 func Run(ctx context.Context, c Command) (Result, error) {
 	if err := ctx.Err(); err != nil {
@@ -84,11 +103,12 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := cmd.Start(); err != nil {
+	forget, err := launch(cmd, c)
+	if err != nil {
 		return Result{}, err
 	}
+	defer forget()
 	leader := cmd.Process.Pid
-	defer watch(leader)()
 	defer memory.Count(ctx, leader)()
 	stdout.start()
 	stderr.start()
@@ -97,12 +117,12 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	var helpers sync.WaitGroup
 	helpers.Go(func() { inputErr = feed(stdin, c.Input) })
 	exited := make(chan struct{})
-	gauge := newGauge(ctx, leader)
+	gauge := newGauge(ctx, leader, c.Alone)
 	helpers.Go(func() {
 		for {
 			select {
 			case <-gauge.due():
-				gauge.sample()
+				gauge.glance()
 			case <-ctx.Done():
 				gauge.sample()
 				killTree(leader)
@@ -112,6 +132,12 @@ func Run(ctx context.Context, c Command) (Result, error) {
 			}
 		}
 	})
+	// Go's monitor thread keeps waking in the first milliseconds of a blocking wait, but
+	// not of one for a pipe.
+	select {
+	case <-stdout.drained:
+	case <-time.After(shortCall):
+	}
 	_ = cmd.Wait() // the state says how it ended
 	close(exited)
 	helpers.Wait()

@@ -19,9 +19,12 @@ import (
 // scriptVariable makes the test binary a parent that runs one script.
 const scriptVariable = "PROCESS_TEST_SCRIPT"
 
+// alonePrefix starts a script that starts no other program.
+const alonePrefix = ": alone; "
+
 func TestMain(m *testing.M) {
 	if script := os.Getenv(scriptVariable); script != "" {
-		_, _ = Run(context.Background(), Command{Args: []string{"sh", "-c", script}, Input: func(io.Writer) error {
+		_, _ = Run(context.Background(), Command{Args: []string{"sh", "-c", script}, Alone: strings.HasPrefix(script, alonePrefix), Input: func(io.Writer) error {
 			fmt.Println("started")
 			return nil
 		}})
@@ -124,6 +127,14 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestAProgramAloneHasItsLimitBeforeItsInput(t *testing.T) {
+	c := shell("read -r line; ulimit -d")
+	c.Alone = true
+	if result, err := Run(t.Context(), c); err != nil || string(result.Stdout) != "1048576\n" {
+		t.Errorf("got %q, %v", result.Stdout, err)
+	}
+}
+
 func TestCancellingKillsAllDescendants(t *testing.T) {
 	f := newFamily(t)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -152,8 +163,18 @@ func TestOrphansAreKilled(t *testing.T) {
 func TestOurCrashKillsAllDescendants(t *testing.T) {
 	need(t, "pgrep")
 	f := newFamily(t)
+	crash(t, f.script("wait"), f)
+}
+
+func TestOurCrashKillsAProgramAlone(t *testing.T) {
+	f := newFamily(t)
+	crash(t, alonePrefix+"echo $$ $$ $$ > "+f.file+"; exec sleep 60", f)
+}
+
+// crash kills a parent that runs a script, and waits for the script's family to die.
+func crash(t *testing.T, script string, f family) {
 	parent := exec.Command(os.Args[0])
-	parent.Env = append(os.Environ(), scriptVariable+"="+f.script("wait"))
+	parent.Env = append(os.Environ(), scriptVariable+"="+script)
 	output, err := parent.StdoutPipe()
 	if err = errors.Join(err, parent.Start()); err != nil {
 		t.Fatal(err)

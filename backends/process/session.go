@@ -24,8 +24,9 @@ type Session struct {
 	end    func()
 }
 
-// Start starts a command, whose Input it ignores. The session must be closed.
+// Start starts a command, whose Input and Alone it ignores. The session must be closed.
 func Start(c Command) (*Session, error) {
+	c.Alone = false // no one thread lasts as long as a session
 	stderr, err := newStream()
 	if err != nil {
 		return nil, err

@@ -36,12 +36,15 @@ func residentBytes(u *syscall.Rusage) int64 {
 }
 
 // peakOf returns 0 where the figure may be the one that a child inherits from us on Linux.
+// The kernel's counts lag on each core, so that one may be a little above ours.
 func peakOf(state *os.ProcessState) int64 {
-	if u, ok := state.SysUsage().(*syscall.Rusage); ok && residentBytes(u) > highWater("/proc/self") {
+	if u, ok := state.SysUsage().(*syscall.Rusage); ok && residentBytes(u) > highWater("/proc/self")/4*5 {
 		return residentBytes(u)
 	}
 	return 0
 }
+
+func peakSoFar(pid int) int64 { return highWater("/proc/" + strconv.Itoa(pid)) }
 
 func highWater(dir string) (bytesHeld int64) {
 	status, _ := os.ReadFile(dir + "/status")
@@ -64,7 +67,7 @@ func eachInTree(pid int, visit func(pid int, u Usage)) {
 	}
 	user, _ := strconv.Atoi(fields[userField])
 	system, _ := strconv.Atoi(fields[systemField])
-	visit(pid, Usage{CPU: time.Duration(user+system) * tick, Peak: highWater(dir)})
+	visit(pid, Usage{CPU: time.Duration(user+system) * tick, Peak: peakSoFar(pid)})
 	lists, _ := filepath.Glob(dir + "/task/*/children")
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)

@@ -23,3 +23,5 @@ func ForgetPeak() {}
 func peakOf(*os.ProcessState) int64 { return 0 }
 
 func eachInTree(int, func(int, Usage)) {}
+
+func peakSoFar(int) int64 { return 0 }

@@ -37,7 +37,7 @@ func (b *Backend) Version() string { return b.Solver.Version }
 func (b *Backend) Decide(ctx context.Context, task query.Task) query.Answer {
 	format := b.Format(task.Query)
 	s := &search{backend: b, format: format, task: task, splits: format.splits(task), open: []piece{{box: task.Box}}}
-	return b.eachDelta(format.Encoding, func(delta float64) query.Answer {
+	return b.eachDelta(ctx, format.Encoding, func(delta float64) query.Answer {
 		if err := format.Check(task.Query); err != nil {
 			return query.Undecided(err.Error())
 		}
@@ -59,7 +59,7 @@ func (b *Backend) Format(q *query.Query) Format {
 
 // Ask puts one question to the solver, without splitting its box.
 func (b *Backend) Ask(ctx context.Context, question Question) query.Answer {
-	return b.eachDelta(question.encoding(), func(delta float64) query.Answer {
+	return b.eachDelta(ctx, question.encoding(), func(delta float64) query.Answer {
 		answer, _ := b.ask(ctx, question, delta)
 		return answer
 	})
@@ -67,7 +67,7 @@ func (b *Backend) Ask(ctx context.Context, question Question) query.Answer {
 
 // eachDelta makes an attempt, and for dReal another at each next precision while
 // the answer is an unconfirmed delta-sat.
-func (b *Backend) eachDelta(encoding Encoding, attempt func(delta float64) query.Answer) query.Answer {
+func (b *Backend) eachDelta(ctx context.Context, encoding Encoding, attempt func(delta float64) query.Answer) query.Answer {
 	deltas := b.Deltas
 	if b.Solver.Dialect != encoder.DReal {
 		deltas = []float64{0}
@@ -77,12 +77,11 @@ func (b *Backend) eachDelta(encoding Encoding, attempt func(delta float64) query
 	var answer query.Answer
 	var attempts []query.Attempt
 	for _, delta := range deltas {
-		start := time.Now()
+		a, start := query.Attempt{Backend: b.Name(), Encoding: encoding.String(), Delta: delta}, time.Now()
+		noteAttempt(ctx, a)
 		answer = attempt(delta)
-		attempts = append(attempts, query.Attempt{
-			Backend: b.Name(), Encoding: encoding.String(), Delta: delta,
-			Seconds: time.Since(start).Seconds(), Reason: answer.Reason,
-		})
+		a.Seconds, a.Reason = time.Since(start).Seconds(), answer.Reason
+		attempts = append(attempts, a)
 		if answer.Reason != ReasonDeltaSat {
 			break
 		}

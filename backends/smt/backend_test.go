@@ -42,11 +42,38 @@ func TestAFailedSolverGivesAReason(t *testing.T) {
 	}
 }
 
+func TestAWrapperIsNotTheSolverItself(t *testing.T) {
+	dir := t.TempDir()
+	for name, start := range map[string]string{"z3": "\x7fELF", "cvc5": "#!/bin/sh", "launcher": "\x7fELF"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(start), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := os.Symlink("launcher", filepath.Join(dir, "dreal")); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]bool{"z3": true, "cvc5": false, "dreal": false, "absent": false} {
+		if isItself(name, filepath.Join(dir, name)) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
 func TestASlowSolverTimesOut(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	if answer := scripted(encoder.Z3, "echo unsat; sleep 600", "").Decide(ctx, taskOf(t, "prove: x < 2")); answer.Reason != query.ReasonTimeout {
 		t.Errorf("got %v (%s)", answer.Verdict, answer.Reason)
+	}
+}
+
+func TestATallyKnowsTheAttemptThatWasStopped(t *testing.T) {
+	var tally Tally
+	ctx, cancel := context.WithCancel(tally.Attach(t.Context()))
+	cancel()
+	scripted(encoder.DReal, "", "").Decide(ctx, taskOf(t, "prove: x < 2"))
+	if encoding, delta := tally.Latest(); encoding != "plain" || delta != DefaultDeltas()[0] {
+		t.Errorf("got %q and %v", encoding, delta)
 	}
 }
 

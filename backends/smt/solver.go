@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,7 @@ type Solver struct {
 	Dialect     encoder.Dialect
 	Command     []string
 	Memory      int64    // limit in bytes, or 0
+	Alone       bool     // see [process.Command]
 	Incremental []string // the command that answers script after script on stdin, or nil
 	Version     string   // as the program reports it
 }
@@ -78,7 +80,7 @@ func Find(name string, command []string) (Solver, error) {
 	if err != nil {
 		return Solver{}, fmt.Errorf("%w; %s, or give its path with --solver %s=PATH", err, k.install, name)
 	}
-	s := Solver{Name: name, Dialect: k.dialect, Command: slices.Concat(command, k.flags)}
+	s := Solver{Name: name, Dialect: k.dialect, Command: slices.Concat(command, k.flags), Alone: isItself(name, command[0])}
 	probe := slices.DeleteFunc(slices.Clone(command), holdsFile)
 	if len(probe) == len(command) {
 		s.Command = append(s.Command, k.stdin...)
@@ -103,6 +105,19 @@ func Find(name string, command []string) (Solver, error) {
 	return s, nil
 }
 
+// isItself reports whether a program is a known solver's own, and no wrapper or script around it.
+func isItself(name, program string) bool {
+	path, _ := filepath.EvalSymlinks(program)
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var magic [4]byte
+	_, _ = io.ReadFull(file, magic[:])
+	return filepath.Base(path) == name && string(magic[:]) == "\x7fELF"
+}
+
 // Locate returns a command with the path of its program.
 func Locate(command []string) ([]string, error) {
 	path, err := exec.LookPath(command[0])
@@ -118,7 +133,7 @@ func holdsFile(word string) bool { return strings.Contains(word, FilePlaceholder
 
 // run puts a script to the solver. The error is ctx's, or says why it couldn't run.
 func (s Solver) run(ctx context.Context, delta float64, script func(io.Writer) error) (Reply, error) {
-	c, path := process.Command{Input: script, Memory: s.Memory}, ""
+	c, path := process.Command{Input: script, Memory: s.Memory, Alone: s.Alone}, ""
 	if slices.ContainsFunc(s.Command, holdsFile) {
 		file, err := os.CreateTemp("", "proofmap-*.smt2")
 		if err != nil {
@@ -130,9 +145,9 @@ func (s Solver) run(ctx context.Context, delta float64, script func(io.Writer) e
 			return Reply{}, err
 		}
 	}
-	fill := strings.NewReplacer(FilePlaceholder, path, DeltaPlaceholder, strconv.FormatFloat(delta, 'g', -1, 64))
+	precision := strconv.FormatFloat(delta, 'g', -1, 64)
 	for _, word := range s.Command {
-		c.Args = append(c.Args, fill.Replace(word))
+		c.Args = append(c.Args, strings.ReplaceAll(strings.ReplaceAll(word, DeltaPlaceholder, precision), FilePlaceholder, path))
 	}
 	result, err := process.Run(ctx, c)
 	if err != nil {

@@ -75,9 +75,7 @@ func measure(ctx context.Context, key Key, limit time.Duration, decide func(cont
 	} else if answer.Verdict == query.Unknown && wall >= limit {
 		result.Reason = query.ReasonTimeout
 	}
-	if n := len(answer.Attempts); n > 0 {
-		result.Encoding, result.Delta = answer.Attempts[n-1].Encoding, answer.Attempts[n-1].Delta
-	}
+	result.Encoding, result.Delta = tally.Latest()
 	return result
 }
 

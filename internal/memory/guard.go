@@ -22,8 +22,13 @@ const (
 
 type guard struct {
 	cancel  context.CancelCauseFunc
-	solvers []int // process ids
+	solvers []solver
 	stopped time.Time
+}
+
+type solver struct {
+	pid   int
+	since time.Time
 }
 
 type guardKey struct{}
@@ -65,11 +70,11 @@ func Count(ctx context.Context, pid int) (forget func()) {
 	}
 	watch.Lock()
 	defer watch.Unlock()
-	g.solvers = append(g.solvers, pid)
+	g.solvers = append(g.solvers, solver{pid, time.Now()})
 	return func() {
 		watch.Lock()
 		defer watch.Unlock()
-		g.solvers = slices.DeleteFunc(g.solvers, func(other int) bool { return other == pid })
+		g.solvers = slices.DeleteFunc(g.solvers, func(other solver) bool { return other.pid == pid })
 	}
 }
 
@@ -89,8 +94,10 @@ func inspect() {
 			return
 		}
 		var own int64
-		for _, pid := range g.solvers {
-			own += heldBy(strconv.Itoa(pid))
+		for _, s := range g.solvers {
+			if time.Since(s.since) >= period { // looking costs a tenth of a short call
+				own += heldBy(strconv.Itoa(s.pid))
+			}
 		}
 		if solvers += own; g.stopped.IsZero() && (culprit == nil || own > most) {
 			culprit, most = g, own
