@@ -38,8 +38,12 @@ func (m *Meter) Usage() Usage {
 }
 
 // The pause between samples doubles from the first to the last, since most
-// solver calls are short.
-const firstPause, lastPause = 2 * time.Millisecond, 64 * time.Millisecond
+// solver calls are short. Once a meter has seen a solver's size, it starts later: a call
+// that ends so soon has grown little, and sampling counts as our own time.
+const firstPause, laterPause, lastPause = 2 * time.Millisecond, 16 * time.Millisecond, 64 * time.Millisecond
+
+// leastSolver is less than any solver holds once it is loaded.
+const leastSolver = 4 << 20
 
 // A gauge follows one program for a meter. A nil one does nothing.
 type gauge struct {
@@ -56,7 +60,11 @@ func newGauge(ctx context.Context, leader int, alone bool) *gauge {
 	if !metered {
 		return nil
 	}
-	return &gauge{meter: meter, leader: leader, alone: alone, pause: firstPause, cpu: map[int]time.Duration{}}
+	g := &gauge{meter: meter, leader: leader, alone: alone, pause: firstPause, cpu: map[int]time.Duration{}}
+	if meter.Usage().Peak > leastSolver {
+		g.pause = laterPause
+	}
+	return g
 }
 
 // due says when to take the next sample.
@@ -69,7 +77,7 @@ func (g *gauge) due() <-chan time.Time {
 }
 
 // glance is a sample, but of a program alone it takes only the peak. The system's account of
-// its time will be whole, and what sampling costs counts as our own.
+// its time will be whole.
 func (g *gauge) glance() {
 	if g.alone {
 		g.report(Usage{Peak: peakSoFar(g.leader)})
