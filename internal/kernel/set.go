@@ -27,6 +27,12 @@ type instructionSet struct {
 	backReLU           func(row, c, chosen, lower *float64, upper float64)
 	forthReLU          func(row, t, c, chosen *float64, mid, radius float64)
 
+	laneHeads                func(coefficients, factors, heads *float32, picks *int32, n, stride int)
+	laneBlocks               func(coefficients, factors, values *float32, offsets, blocks, picks *int32, n int)
+	recover                  func(total, coefficients, budgets, caps, draws *float32, n int)
+	budgets                  func(budgets, coefficients, radii *float32, n int)
+	relaxLanes, relaxLeaning func(total, factors, coefficients, bands, leans *float32, picks *int32, n int)
+
 	add, mul, div            binaryKernel
 	relu, exp, sigmoid, tanh unaryKernel
 }

@@ -17,6 +17,8 @@ func vectorSets() []*instructionSet {
 		dotRows: dotRowsAVX2, absDotRows: absDotRowsAVX2, scaleRows: scaleRowsAVX2, selectWindow: selectWindowAVX2,
 		addAbsRows: addAbsRowsAVX2, scalePositive: scalePositiveAVX2,
 		addLeast: addLeastAVX2, farthest: farthestAVX2, backReLU: backReLUAVX2, forthReLU: forthReLUAVX2,
+		laneHeads: laneHeadsAVX2, laneBlocks: laneBlocksAVX2, relaxLanes: relaxLanesAVX2, relaxLeaning: relaxLeaningAVX2,
+		recover: recoverAVX2, budgets: budgetsAVX2,
 		add: addAVX2, mul: mulAVX2, div: divAVX2,
 		relu: reluAVX2, exp: expAVX2, sigmoid: sigmoidAVX2, tanh: tanhAVX2,
 	}
@@ -32,6 +34,8 @@ func vectorSets() []*instructionSet {
 		dotRows: dotRowsAVX512, absDotRows: absDotRowsAVX512, scaleRows: scaleRowsAVX512, selectWindow: selectWindowAVX512,
 		addAbsRows: addAbsRowsAVX512, scalePositive: scalePositiveAVX512,
 		addLeast: addLeastAVX512, farthest: farthestAVX512, backReLU: backReLUAVX512, forthReLU: forthReLUAVX512,
+		laneHeads: laneHeadsAVX2, laneBlocks: laneBlocksAVX2, relaxLanes: relaxLanesAVX2, relaxLeaning: relaxLeaningAVX2,
+		recover: recoverAVX2, budgets: budgetsAVX2,
 		add: addAVX512, mul: mulAVX512, div: divAVX512,
 		relu: reluAVX512, exp: expAVX512, sigmoid: sigmoidAVX512, tanh: tanhAVX512,
 	}
