@@ -54,6 +54,15 @@ func (r Range) Ball() (mid, radius float64) {
 	return mid, -min(sumDown(mid, -r.Hi), sumDown(r.Lo, -mid))
 }
 
+// Radii returns about half the width of each range.
+func Radii(box []Range) []float64 {
+	radii := make([]float64, len(box))
+	for i, r := range box {
+		radii[i] = r.Hi/2 - r.Lo/2
+	}
+	return radii
+}
+
 // Meet returns the common part. Its Lo is above its Hi if there is none.
 func (r Range) Meet(s Range) Range { return Range{max(r.Lo, s.Lo), min(r.Hi, s.Hi)} }
 

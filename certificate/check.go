@@ -37,18 +37,34 @@ func (c Checker) Check(ctx context.Context, task query.Task, encoded []byte) err
 		if err != nil {
 			return kernel.Theorem{}, err
 		}
-		w, err := c.newWalk(ctx, task.Query, proof)
+		if len(proof) == 0 || proof[0].Shear == nil {
+			return c.follow(ctx, proof, whole)
+		}
+		split, sheared, ok := whole.Shear(*proof[0].Shear)
+		if !ok {
+			return kernel.Theorem{}, errors.New("the proof's shear doesn't fit the claim's inputs")
+		}
+		theorem, err := c.follow(ctx, proof, sheared)
 		if err != nil {
-			return kernel.Theorem{}, err
+			return theorem, err
 		}
-		w.hasty = c.Leaf == nil && w.comparer == nil && len(w.pinned) == 0
-		theorem, err := w.step(0, &region{Region: whole, walk: w})
-		if errors.Is(err, errShort) && w.skipped.Load() {
-			w, _ = c.newWalk(ctx, task.Query, proof)
-			return w.step(0, &region{Region: whole, walk: w})
-		}
-		return theorem, err
+		return split.Join(theorem)
 	})
+}
+
+// follow proves a region that hasn't been split.
+func (c Checker) follow(ctx context.Context, proof Proof, whole *kernel.Region) (kernel.Theorem, error) {
+	w, err := c.newWalk(ctx, whole.Query(), proof)
+	if err != nil {
+		return kernel.Theorem{}, err
+	}
+	w.hasty = c.Leaf == nil && w.comparer == nil && len(w.pinned) == 0
+	theorem, err := w.step(0, &region{Region: whole, walk: w})
+	if errors.Is(err, errShort) && w.skipped.Load() {
+		w, _ = c.newWalk(ctx, whole.Query(), proof)
+		return w.step(0, &region{Region: whole, walk: w})
+	}
+	return theorem, err
 }
 
 // A walk follows a proof's tree.

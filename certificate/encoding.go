@@ -27,6 +27,9 @@ const (
 	manyRefutations  = 31
 )
 
+// These flags are in an extended step's start. The data of the first two follow it.
+const relationFlag, shearFlag, sharpFlag = 128, 64, 32
+
 // A number's first byte is k for k/128, up to 1, or one of these tags.
 const (
 	tagFloat32 = 129 + iota
@@ -56,17 +59,15 @@ func appendCount(out []byte, n int) []byte { return binary.AppendUvarint(out, ui
 
 // AppendStep appends the stored form of a step.
 func AppendStep(out []byte, s *Step) []byte {
-	extended := s.Start != FromParent || s.Relation != nil || len(s.Claims) > 0 || (s.Rule == SplitNeuron && s.At != 0) ||
+	extended := s.Start != FromParent || s.Relation != nil || s.Shear != nil || s.Sharp || len(s.Claims) > 0 || (s.Rule == SplitNeuron && s.At != 0) ||
 		slices.ContainsFunc(s.Refutations, func(c Combination) bool { return len(c.UpperSlopes) > 0 })
 	head, count := byte(s.Rule)&ruleMask, len(s.Refutations)
 	if s.Backward {
 		head |= backwardFlag
 	}
 	switch {
-	case s.Relation != nil:
-		out = appendCount(appendRelation(append(out, head|manyRefutations<<refutationsShift, 0, byte(s.Start)|relationFlag), s.Relation), count)
 	case extended:
-		out = appendCount(append(out, head|manyRefutations<<refutationsShift, 0, byte(s.Start)), count)
+		out = appendCount(appendStart(append(out, head|manyRefutations<<refutationsShift, 0), s), count)
 	case count >= manyRefutations:
 		out = appendCount(append(out, head|manyRefutations<<refutationsShift), count)
 	default:
@@ -99,6 +100,25 @@ func AppendStep(out []byte, s *Step) []byte {
 		out = appendCount(out, len(s.Claims))
 		for _, c := range s.Claims {
 			out = appendNeuronWeights(out, new(nn.Element), c.Lower, c.Upper, c.Slopes, c.UpperSlopes)
+		}
+	}
+	return out
+}
+
+func appendStart(out []byte, s *Step) []byte {
+	start := len(out)
+	if out = append(out, byte(s.Start)); s.Relation != nil {
+		out[start] |= relationFlag
+		out = appendRelation(out, s.Relation)
+	}
+	if s.Sharp {
+		out[start] |= sharpFlag
+	}
+	if s.Shear != nil {
+		out[start] |= shearFlag
+		out = appendCount(appendCount(out, s.Shear.Input), len(s.Shear.Weights))
+		for _, weight := range s.Shear.Weights {
+			out = appendWeight(out, Weight{Value: weight})
 		}
 	}
 	return out
@@ -235,6 +255,11 @@ func (r *reader) step() Step {
 			if s.Start = Start(r.byte()); s.Start&relationFlag != 0 {
 				s.Start, s.Relation = s.Start&^relationFlag, r.relation()
 			}
+			if s.Start&shearFlag != 0 {
+				s.Start, s.Shear = s.Start&^shearFlag, &query.Shear{Input: r.index()}
+				s.Shear.Weights = list(r, r.index(), func() float64 { return r.float(r.byte()) })
+			}
+			s.Start, s.Sharp = s.Start&^sharpFlag, s.Start&sharpFlag != 0
 			extended, refutations = true, r.index()
 		}
 	}

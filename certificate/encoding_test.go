@@ -10,12 +10,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"proofmap/nn"
+	"proofmap/query"
 )
 
 func everyFeature() Proof {
 	first, second := nn.Element{Node: 3, Index: 700}, nn.Element{Node: 3, Index: 2}
 	return Proof{
-		{Rule: SplitInput, Input: 300, At: -0.1, Backward: true},
+		{Rule: SplitInput, Input: 300, At: -0.1, Backward: true, Sharp: true, Shear: &query.Shear{Input: 1, Weights: []float64{-0.3, 0, 0.5}}},
 		{Rule: SplitNeuron, Neuron: first, Refutations: make([]Combination, 40)},
 		{Rule: SplitCase, Case: 5},
 		{Refutations: []Combination{{

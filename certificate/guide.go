@@ -19,6 +19,7 @@ type method struct {
 	unfolded bool
 	backward bool // each unstable ReLU gets backward passes
 	atoms    bool // and so does each open atom
+	sharp    bool // see lean.go
 	afresh   bool // the step asks for a system from the graph
 	claims   []Claims
 
@@ -42,6 +43,10 @@ type survey struct {
 	// slack is the open atoms' that is largest beside their width, and share that ratio.
 	slack, share float64
 
+	leaning *leaning // nil unless it is sharp
+	relaxed sync.Once
+	floats  relaxation
+
 	ranked sync.Once
 	ranks  []float64 // see [region.rank]
 }
@@ -52,17 +57,22 @@ type guide struct {
 	*survey
 	region   *region
 	followed map[nn.NodeID][]bool        // the rounding errors that get variables
+	leant    int                         // how many of the layers the leaning has
 	unstable bool                        // an earlier layer has ReLUs
 	claimed  map[nn.NodeID][]*claimedEnd // those that are still to confirm
 }
 
 func newGuide(r *region) *guide {
-	return &guide{method: r.method, region: r, survey: new(survey), claimed: byNode(r.method.claims)}
+	g := &guide{method: r.method, region: r, survey: new(survey), claimed: byNode(r.method.claims)}
+	if g.sharp && !g.unfolded && g.bits == 0 {
+		g.leaning = new(leaning)
+	}
+	return g
 }
 
 func (g *guide) forKernel() kernel.Guide {
 	return kernel.Guide{
-		Bits: g.bits, Unfolded: g.unfolded, Coarse: g.coarse(),
+		Bits: g.bits, Unfolded: g.unfolded, Coarse: g.coarse(), Sharp: g.leaning != nil,
 		Frozen: g.frozen, Proceed: g.proceed, Intervals: g.cutsByIntervals, Narrow: g.narrow, Keep: g.keep, Touch: g.touch,
 	}
 }
@@ -130,6 +140,9 @@ func (g *guide) narrow(l kernel.Layer) {
 		return
 	}
 	claimed := g.confirm(l)
+	if g.leaning != nil {
+		l = g.lean(l)
+	}
 	// With no unstable ReLU before it, a pass finds what a zonotope already has.
 	if g.backward && l.Curve() == curve.ReLU && (g.unstable || g.unfolded) {
 		var wanted []bool
@@ -158,10 +171,31 @@ func (g *guide) stabilise(l kernel.Layer, i int) {
 		return
 	}
 	upper := t.Hi < -t.Lo
-	l.Tighten(i, upper, math.NaN())
+	g.tighten(l, i, upper)
 	if t = l.Range(i); (t.Lo < 0 && t.Hi > 0) || g.region.walk.pinned[l.Element(i)] {
-		l.Tighten(i, !upper, math.NaN())
+		g.tighten(l, i, !upper)
 	}
+}
+
+func (g *guide) tighten(l kernel.Layer, i int, upper bool) {
+	if g.leaning != nil {
+		g.leaning.aim(l, i, upper)
+	}
+	l.Tighten(i, upper, math.NaN())
+}
+
+// lean returns a layer whose passes choose their lines, and narrows those of its smooth curves
+// that matter.
+func (g *guide) lean(l kernel.Layer) kernel.Layer {
+	for ; g.leant < len(g.layers); g.leant++ {
+		g.leaning.add(g.layers[g.leant])
+	}
+	l = l.WithBlades(g.leaning.blade)
+	for i := 0; i < l.Len() && g.unstable && l.Curve() != nil && l.Curve() != curve.ReLU; i++ {
+		g.tighten(l, i, false)
+		g.tighten(l, i, true)
+	}
+	return l
 }
 
 // spread does n jobs until the check is called off. Passes over an unfolded graph are

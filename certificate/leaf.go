@@ -92,7 +92,9 @@ func closeLeaf(r *region) (kernel.Theorem, []*region, error) {
 	}
 	all := []means{
 		{func() *region { return r }, quickSplits},
-		{func() *region { return r.again(method{precise: true, backward: r.method.backward}) }, quickSplits},
+		{func() *region {
+			return r.again(method{precise: true, backward: r.method.backward, sharp: r.method.sharp})
+		}, quickSplits},
 		{func() *region { return r.again(method{precise: true, backward: true, intervals: true}) }, leafSplits},
 		{exact, exactSplits},
 	}

@@ -61,7 +61,7 @@ func mutate(rng *rand.Rand, g *nn.Graph, proof certificate.Proof) certificate.Pr
 		return nn.Element{Node: nn.NodeID(id), Index: rng.Int32N(int32(g.Nodes[id].Size))}
 	}
 	i := rng.IntN(len(proof))
-	switch step := &proof[i]; rng.IntN(10) {
+	switch step := &proof[i]; rng.IntN(12) {
 	case 0:
 		step.At, step.Input = 1.5*rng.NormFloat64(), rng.IntN(2)
 	case 1:
@@ -75,6 +75,10 @@ func mutate(rng *rand.Rand, g *nn.Graph, proof certificate.Proof) certificate.Pr
 		step.Refutations, proof[j].Refutations = proof[j].Refutations, step.Refutations
 	case 5:
 		step.Start = certificate.Start(rng.IntN(3))
+	case 8:
+		step.Sharp, step.Backward = true, true
+	case 9:
+		proof[0].Shear = &query.Shear{Input: rng.IntN(3), Weights: []float64{weight().Value, weight().Value}}
 	case 6, 7:
 		some := func() []certificate.NeuronWeight {
 			return []certificate.NeuronWeight{{Neuron: neuron(), Weight: weight()}}

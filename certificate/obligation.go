@@ -32,6 +32,9 @@ func Whole(task query.Task) *Obligation {
 	return &Obligation{Box: task.Box, query: task.Query, outline: new(outline)}
 }
 
+// Query returns the query that the obligation is about. Under a shear it isn't the task's.
+func (o *Obligation) Query() *query.Query { return o.query }
+
 func (r *region) obligation() *Obligation {
 	return &Obligation{r.Box(), r.phases, r.cases, r.walk.query, r.walk.outline, r.hints, r.method.backward}
 }
@@ -96,6 +99,7 @@ func (o *Obligation) Ranges(ctx context.Context) (*Ranges, error) {
 			factors[n.Args[0]], factors[n.Args[1]] = true, true
 		}
 	}
+	divisors := map[nn.Element]cells.Interval{}
 	o.region(ctx, method{intervals: true, watch: func(l kernel.Layer) {
 		for i := range l.Len() {
 			e, t := l.Element(i), l.Range(i)
@@ -111,10 +115,31 @@ func (o *Obligation) Ranges(ctx context.Context) (*Ranges, error) {
 				}
 			case n.Op == nn.Curve || n.Op == nn.Max:
 				ranges.Arguments[e] = t.Interval()
-			default: // a square's, or a divisor's reciprocal
+			case n.Op == nn.Div:
+				divisors[e] = t.Interval()
+			default: // a square's
 				ranges.Operands[nn.Element{Node: n.Args[1], Index: e.Index}] = t.Interval()
 			}
 		}
 	}})
+	for id := range nodes {
+		if nodes[id].Op == nn.Div {
+			ranges.addDivisors(o.query.Graph, nn.NodeID(id), divisors)
+		}
+	}
 	return ranges, ctx.Err()
+}
+
+// addDivisors gives each of a Div node's divisors the range of its neuron's argument.
+func (r *Ranges) addDivisors(g *nn.Graph, id nn.NodeID, arguments map[nn.Element]cells.Interval) {
+	_, places := g.Divisors(id)
+	for i := range int32(g.Size(id)) {
+		neuron := nn.Element{Node: id, Index: i}
+		if places != nil {
+			neuron.Index = places[i]
+		}
+		if t, known := arguments[neuron]; known {
+			r.Operands[nn.Element{Node: g.Nodes[id].Args[1], Index: i}] = t
+		}
+	}
 }

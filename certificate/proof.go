@@ -47,8 +47,10 @@ type Step struct {
 
 	Start       Start
 	Backward    bool          // bound each unstable ReLU by backward passes too
+	Sharp       bool          // here and below, lines are chosen for each pass
 	Claims      []Claims      // ranges for the checker to confirm and use
 	Relation    *Relation     // only at the root: a rule for every leaf to try first
+	Shear       *query.Shear  // only at the root: the coordinates that the whole proof is in
 	Refutations []Combination // each shows that its atoms can't all hold
 }
 

@@ -112,7 +112,7 @@ func (r *region) rebound() {
 }
 
 func (r *region) owe(step *Step) {
-	r.hints = slices.Clip(r.hints)
+	r.hints, r.method.sharp = slices.Clip(r.hints), r.method.sharp || step.Sharp
 	for i := range step.Refutations {
 		c := &step.Refutations[i]
 		r.hints, r.pending = append(r.hints, c), append(r.pending, c)
@@ -124,6 +124,9 @@ const tieMargin = 0x1p-16
 
 func (r *region) refute(c *Combination) bool {
 	refuted, values := r.Refute(c)
+	if !refuted && r.maySharpen(values) {
+		refuted, values = r.Refute(r.sharpen(c))
+	}
 	r.tied = r.tied || (!refuted && -values.Lo <= tieMargin*max(values.Hi, tieMargin))
 	return refuted
 }

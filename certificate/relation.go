@@ -72,9 +72,6 @@ func (c *Comparer) compare(r *region) (_ *region, values [][]cells.Range) {
 	return r, values
 }
 
-// relationFlag, in an extended step's start, says that a relation follows.
-const relationFlag = 128
-
 // appendRelation writes each index that may be −1 as one more than it is.
 func appendRelation(out []byte, r *Relation) []byte {
 	out = appendCount(out, len(r.Twins))

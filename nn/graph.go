@@ -266,6 +266,17 @@ func renumber(ids, copies []NodeID) []NodeID {
 	return out
 }
 
+// Divisors returns the node of a Div node's distinct divisors, and by element the place of its own
+// there, or nil if that is the same. A norm or a softmax repeats its divisors. The neurons of the
+// Div are the reciprocals of the distinct ones.
+func (g *Graph) Divisors(id NodeID) (NodeID, []int32) {
+	b := g.Nodes[id].Args[1]
+	if n := &g.Nodes[b]; n.Op == Gather && len(slices.Compact(slices.Sorted(slices.Values(n.Index)))) == g.Size(n.Args[0]) {
+		return n.Args[0], n.Index
+	}
+	return b, nil
+}
+
 // Needed marks roots and the nodes that they depend on.
 func (g *Graph) Needed(roots ...NodeID) []bool { return g.reached(roots, false, nil) }
 

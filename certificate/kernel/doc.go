@@ -16,6 +16,7 @@
 //	sum.go, fixed.go   their sums, in rationals and in fixed point
 //	program.go         the graph as layers of neurons
 //	system.go          what a region knows of those layers; the backward pass
+//	corner.go          what a pass wins back from the first layer's chords
 //	fold.go            making a region's system from the graph's, or its parent's
 //	logic.go           what it knows of the violation condition
 //	guide.go           what a driver may choose

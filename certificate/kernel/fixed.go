@@ -58,6 +58,7 @@ type fixedSum struct {
 	// Scratch.
 	terms   []term
 	weights []int64
+	chords  []int64
 	picks   []pick
 }
 
@@ -144,14 +145,14 @@ func (s *fixedSum) substitute(r *row, images []image, coarse *table) {
 	s.addTerms(terms, int(r.scale), r.doubt)
 }
 
-func (s *fixedSum) eliminate(first, count int32, lines [][2]*image, below *table) {
+func (s *fixedSum) eliminate(first, count int32, lines [][2]*image, lower func(int32) *image, below *table) {
 	from, to := max(first, s.from), min(first+count, s.to)
 	if from >= to {
 		return
 	}
 	cells, terms := s.cells[from:to], s.terms[:0]
 	var all, replaced int64
-	if below.usable() {
+	if lower == nil && below.usable() {
 		weights := s.weights[:len(cells)]
 		for i, c := range cells {
 			all, replaced, weights[i], cells[i] = all+abs(c), replaced+max(c, 0), max(c, 0), 0
@@ -165,7 +166,11 @@ func (s *fixedSum) eliminate(first, count int32, lines [][2]*image, below *table
 		if all, cells[i] = all+abs(c), 0; lines == nil {
 			continue
 		}
-		if im := lines[int(from-first)+i][uint64(c)>>63]; im != nil {
+		im := lines[int(from-first)+i][uint64(c)>>63]
+		if lower != nil && c > 0 {
+			im = lower(from - first + int32(i))
+		}
+		if im != nil {
 			terms, replaced = append(terms, term{c, im}), replaced+abs(c)
 		}
 	}
@@ -224,21 +229,21 @@ func (s *fixedSum) addTerms(terms []term, scale int, doubt int64) {
 }
 
 // addRow multiplies without signs, which is twice as fast. With w = |weight|, kept below 1, a mask
-// turns a unit u into u + 2^63, or for a negative weight into −u − 1 + 2^63. The top
-// half of 4w times that, less 2w, is within 2 of weight·u.
+// and a carry turn a unit u into u + 2^63, or for a negative weight into −u + 2^63. The top
+// half of 4w times that, less 2w, is within 2 of weight·u. It is 0 where u is, so rows stay sparse.
 //
 //go:noinline
 func (s *fixedSum) addRow(weight int64, im *image) (errors int64) {
 	cells, units := s.cells[im.first:][:im.width], im.units
-	w, mask := uint64(min(abs(weight), 1<<fractionBits-1)), uint64(weight>>63)^1<<63
+	w, mask, carry := uint64(min(abs(weight), 1<<fractionBits-1)), uint64(weight>>63)^1<<63, uint64(weight)>>63
 	if im.columns == nil {
 		for i, u := range units[:len(cells)] {
-			top, _ := bits.Mul64(4*w, uint64(u)^mask)
+			top, _ := bits.Mul64(4*w, uint64(u)^mask+carry)
 			cells[i] += int64(top - 2*w)
 		}
 	} else {
 		for i, column := range im.columns[:len(units)] {
-			top, _ := bits.Mul64(4*w, uint64(units[i])^mask)
+			top, _ := bits.Mul64(4*w, uint64(units[i])^mask+carry)
 			cells[column] += int64(top - 2*w)
 		}
 	}

@@ -257,6 +257,14 @@ func (f *folding) addLayer(l *layer) {
 	if len(l.neurons) == 0 {
 		return
 	}
+	if f.guide.Sharp && l.curve == curve.ReLU {
+		l.stakes, l.fans = f.stakes(l), make([][Blades]*image, len(l.neurons))
+		for i := range l.fans {
+			for blade := range Blades {
+				l.fans[i][blade] = f.line(l, i, fromFloat(float64(blade)/(Blades-1)), false)
+			}
+		}
+	}
 	f.layers, f.variables = append(f.layers, l), f.variables+int32(len(l.neurons))
 	if f.unfolded || l.curve == curve.ReLU {
 		l.lines = make([][2]*image, len(l.neurons))

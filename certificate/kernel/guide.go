@@ -23,6 +23,9 @@ type Guide struct {
 	// Coarse makes the products of refolding and of [Layer.Tighten] twice as
 	// fast, and good to about 20 bits in the place of 45.
 	Coarse bool
+	// Sharp makes the passes of a folded system in words tighter and slower. They use the rule
+	// for the first ReLUs, and may take lines from [Layer.WithBlades].
+	Sharp bool
 
 	// Proceed is told of work to come, in products, and may call it off.
 	Proceed func(products int) bool
@@ -87,6 +90,29 @@ func (l Layer) Terms(i int, visit func(variable int, coefficient float64)) {
 	for variable, weight := range l.layer.neurons[i].argument.terms {
 		visit(int(variable), weight.floats().Lo)
 	}
+}
+
+// InputTerms writes about the first few of those coefficients, which are the inputs'.
+func (l Layer) InputTerms(i int, coefficients []float32) {
+	r := &l.layer.neurons[i].argument
+	for k := 0; r.varies() && k < len(r.units) && int(r.variable(k)) < len(coefficients); k++ {
+		coefficients[r.variable(k)] = float32(word{r.units[k] >> 2, int64(r.scale) + 2 - fractionBits}.float())
+	}
+}
+
+// Offset returns about the constant of neuron i's argument.
+func (l Layer) Offset(i int) float64 {
+	centre, _ := l.layer.neurons[i].argument.offset.floats().Ball()
+	return centre
+}
+
+// Blades is how many lines a sharp system has below each ReLU. Their slopes go from 0 to 1.
+const Blades = 5
+
+// WithBlades returns the same layer, whose backward passes ask which of those to use.
+func (l Layer) WithBlades(blade func(variable int) int) Layer {
+	l.before.blade = blade
+	return l
 }
 
 // WithSlopes returns the same layer, whose backward passes use other lines.

@@ -205,15 +205,19 @@ func (c *lowering) node(id nn.NodeID) []operand {
 	case n.Op == nn.Mul && slices.EqualFunc(a, b, same):
 		l = c.apply(curve.Square, id, a)
 	case n.Op == nn.Mul || n.Op == nn.Dot:
-		l = c.products(id, c.factor(first), c.factor(second), a, b)
+		l = c.products(id, c.factor(first), c.factor(second), a, b, nil)
 	case n.Op == nn.Div && constant != nil:
 		return each(n.Size, func(i int) operand { return a[i].times(constant[i].reciprocal()) })
 	case n.Op == nn.Div:
-		inverse := c.apply(curve.Reciprocal, id, b)
-		if b = c.outputs(inverse); !c.varying[first] {
+		divisors, places := c.graph.Divisors(id)
+		inverse := c.apply(curve.Reciprocal, id, c.values[divisors])
+		if b = c.outputs(inverse); places != nil {
+			b = each(n.Size, func(i int) operand { return c.output(inverse, int(places[i])) })
+		}
+		if !c.varying[first] {
 			return each(n.Size, func(i int) operand { return b[i].times(a[i].offset) })
 		}
-		l = c.products(id, c.factor(first), inverse, a, b)
+		l = c.products(id, c.factor(first), inverse, a, b, places)
 	case n.Op == nn.Noise:
 		l = c.noise(id)
 	case n.Op == nn.Max:
@@ -268,8 +272,9 @@ func (c *lowering) factor(id nn.NodeID) *layer {
 	return c.layerOf[id]
 }
 
-// products multiplies two layers, whose values are a and b.
-func (c *lowering) products(id nn.NodeID, left, right *layer, a, b []operand) *layer {
+// products multiplies two layers, whose values are a and b. Places, unless it is nil, says where
+// each of b is in its layer.
+func (c *lowering) products(id nn.NodeID, left, right *layer, a, b []operand, places []int32) *layer {
 	n := &c.graph.Nodes[id]
 	s := &stage{kind: products, node: id}
 	s.pairs = each(n.Size, func(i int) []nn.Pair {
@@ -280,6 +285,8 @@ func (c *lowering) products(id nn.NodeID, left, right *layer, a, b []operand) *l
 		for k, p := range pairs {
 			if pairs[k] = (nn.Pair{A: left.base + p.A, B: right.base + p.B}); same(a[p.A], b[p.B]) {
 				pairs[k].B = pairs[k].A
+			} else if places != nil {
+				pairs[k].B = right.base + places[p.B]
 			}
 		}
 		return pairs

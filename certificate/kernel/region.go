@@ -71,6 +71,9 @@ func (r *Region) Theorem() (_ Theorem, ok bool) {
 // Box returns a box that holds the region. The caller must not change its numbers.
 func (r *Region) Box() cells.Box { return slices.Clone(r.box) }
 
+// Query returns the query whose violations the region is about.
+func (r *Region) Query() *query.Query { return r.query }
+
 func (r *Region) with(s *system) *Region { return &Region{r.goal, r.query, r.box, s, r.clone()} }
 
 // Forget returns the region without its ranges, and so without its neurons' splits.
@@ -112,6 +115,7 @@ func (r *Region) foldFrom(old *system, f *folding, g *Guide) *Region {
 	}
 	f.region, f.images = r.with(f.system), make([]image, old.variables)
 	f.liner, g.Coarse = f.newLiner(old.variables), g.Coarse && old.bits == 0 && !g.Unfolded
+	g.Sharp = g.Sharp && old.bits == 0 && !g.Unfolded
 	if g.Coarse && f.values == nil { // from the graph, errors would grow too much from layer to layer
 		f.table = newTable(int(old.variables))
 	}
@@ -215,6 +219,17 @@ func (r *Region) SplitInput(input int, at *big.Rat) (Split, []*Region) {
 		}
 	}
 	return s, parts
+}
+
+// Shear gives one part: the region's whole box in new coordinates, where it has a violation
+// if the box has. It reports whether the shear has a finite weight for each input.
+func (r *Region) Shear(s query.Shear) (_ Split, _ *Region, ok bool) {
+	if s.Input < 0 || s.Input >= len(r.box) || len(s.Weights) != len(r.box) || slices.ContainsFunc(s.Weights, func(w float64) bool { return !fromFloat(w).known() }) {
+		return Split{}, nil, false
+	}
+	task := s.Apply(query.Task{Query: r.query, Box: r.box})
+	part := whole(task.Query, task.Box)
+	return Split{r.goal, []*goal{part.goal}}, part, true
 }
 
 // SplitNeuron cuts the region in two: a neuron's argument ≤ at, then ≥ at. It returns no

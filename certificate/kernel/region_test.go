@@ -255,3 +255,21 @@ func TestRegionsHoldAnExactEvaluation(t *testing.T) {
 		t.Errorf("only %d ranges were checked", checked)
 	}
 }
+
+// Copies of one reciprocal would each have a residual of their own, and not cancel.
+func TestRepeatedDivisorsShareAReciprocal(t *testing.T) {
+	g := new(nn.Graph)
+	x := g.Input(6)
+	shares := g.ShiftedSoftmax(x, nn.Groups{{0, 1, 2}, {3, 4, 5}})
+	total := nn.Element{Node: g.Sum(shares, nn.Whole(6))}
+	guide, reciprocals := plainGuide(), 0
+	guide.Narrow = func(l Layer) {
+		if l.Curve() == curve.Reciprocal {
+			reciprocals += l.Len()
+		}
+	}
+	whole(query.New(g, square(6), nil, &query.Formula{Value: total, Relation: query.Greater}), square(6)).Bound(guide)
+	if reciprocals != 2 {
+		t.Errorf("two groups have %d reciprocals", reciprocals)
+	}
+}

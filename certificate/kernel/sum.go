@@ -28,8 +28,9 @@ type sum interface {
 	// eliminate replaces the sum's last variables, count of them from first on. A
 	// variable gives way to lines[·][0] if its coefficient is positive, else to
 	// lines[·][1], and to [−1, 1] if that is nil. Both enclose it, so the choice
-	// can't be unsound. It may use only a table of the first lines, which may be nil.
-	eliminate(first, count int32, lines [][2]*image, below *table)
+	// can't be unsound. If lower isn't nil it gives the first line, by the variable's place.
+	// Otherwise the sum may use only a table of the first lines, which may be nil.
+	eliminate(first, count int32, lines [][2]*image, lower func(int32) *image, below *table)
 	// take returns the total, and starts again at 0.
 	take() row
 	// release ends the use of a sum that is 0.
@@ -88,7 +89,7 @@ func (s *exactSum) substitute(r *row, images []image, _ *table) {
 	}
 }
 
-func (s *exactSum) eliminate(first, count int32, lines [][2]*image, _ *table) {
+func (s *exactSum) eliminate(first, count int32, lines [][2]*image, _ func(int32) *image, _ *table) {
 	for i := range count {
 		c := s.coefficients[first+i]
 		delete(s.coefficients, first+i)

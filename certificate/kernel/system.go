@@ -28,6 +28,8 @@ type system struct {
 
 	parent  *system // from which it was folded, unless that was the program
 	dropped []fact  // the ranges of the parent's neurons that it lacks
+
+	blade func(variable int) int // see [Layer.WithBlades]; may be nil
 }
 
 type layer struct {
@@ -39,6 +41,9 @@ type layer struct {
 	lines   [][2]*image
 	below   *table   // of the lines below, if its passes may be coarse
 	factors *folding // for an unfolded layer of products
+	// Only for the ReLUs of a sharp system:
+	fans   [][Blades]*image // lines below
+	stakes [][]stake        // nil unless it is the first layer
 }
 
 type neuron struct {
@@ -79,16 +84,26 @@ func (s *system) openSum(variables int32) sum { return s.newSum(variables, s.gui
 // backward encloses a sum by a backward pass, which serves the lower end best. It
 // replaces the variables by lines in earlier ones, from the last layer to the first.
 func (s *system) backward(total sum, coarse bool) span {
+	var gain span
 	for _, l := range slices.Backward(s.layers) {
 		var below *table
+		var lower func(int32) *image
 		if coarse {
 			below = l.below
 		}
-		total.eliminate(l.first, int32(len(l.neurons)), l.lines, below)
+		if s.blade != nil && l.fans != nil {
+			lower = func(i int32) *image { return l.fans[i][min(max(s.blade(int(l.first+i)), 0), Blades-1)] }
+		}
+		if fixed, ok := total.(*fixedSum); ok && l.stakes != nil {
+			gain = fixed.eliminateFirst(l, lower, below)
+		} else {
+			total.eliminate(l.first, int32(len(l.neurons)), l.lines, lower, below)
+		}
 	}
 	left := total.take()
 	total.release()
-	return left.bounds()
+	bounds := left.bounds()
+	return between(bounds.add(gain), bounds)
 }
 
 // find returns the places of the first layer that a test accepts and, in it, of the
@@ -119,6 +134,10 @@ func (s *system) own(k int) *layer {
 	s.layers[k], l.lines, l.below = &l, make([][2]*image, len(l.neurons)), nil
 	return &l
 }
+
+// maxLineScale limits a line beside its variable, which is at most 1. Intervals may know a value
+// far better than its row does, and that row would then magnify the rounding of its coefficient.
+const maxLineScale = 40
 
 // A liner makes the lines of a system's variables.
 type liner struct {
@@ -152,6 +171,9 @@ func (r *liner) line(l *layer, i int, slope span, above bool) *image {
 		panic("kernel: unknown kind of stage")
 	}
 	im := r.sum.prepare(n.express(argument, slope, rest, span{}, 0))
+	if r.unfolded && maxLineScale < im.scale && im.scale < unknownScale {
+		return nil
+	}
 	return &im
 }
 

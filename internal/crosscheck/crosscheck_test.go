@@ -148,6 +148,29 @@ func TestASolverCatchesANarrowedRange(t *testing.T) {
 	}
 }
 
+func TestASolverFollowsAShear(t *testing.T) {
+	session := &smt.Session{Solver: findSolvers(t, "z3").Solvers[0].Solver, Logic: string(lemma.Arithmetic)}
+	defer session.Close()
+	task, shear := must(problem.LoadMap("../../examples/relu/spec.yaml", nil)).Task(9), query.Shear{Weights: []float64{0, -0.25}}
+	covers := 0
+	err := new(plan.Planner).Prove(t.Context(), task, certificate.Proof{{Shear: &shear}}, func(questions []*lemma.Question) error {
+		for _, b := range batches(questions) {
+			if reply := must(session.Check(t.Context(), lemma.Script(b))); reply.Status != smt.Unsat {
+				t.Errorf("%s: the reply is %v", b[0].About, reply)
+			} else if b[0].Topic == lemma.Cover {
+				covers++
+			}
+		}
+		return nil
+	})
+	if err != nil || covers != 2 {
+		t.Errorf("%d covers: %v", covers, err)
+	}
+	if reply := must(session.Check(t.Context(), lemma.Script(batch{lemma.ShearCover(shear, task.Box, task.Box)}))); reply.Status != smt.Sat {
+		t.Errorf("the box itself covers its image: %v", reply)
+	}
+}
+
 // Each claim holds, and has a kind of value or a tie of its own.
 func TestLemmasOfEachKind(t *testing.T) {
 	claims := []string{

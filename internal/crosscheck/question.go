@@ -45,7 +45,7 @@ func cover(ctx context.Context, format smt.Format, task query.Task) ([]*certific
 // ask turns a leaf into a question. Unless the plain encoding is asked for, the
 // ranges in it are the exact checker's, rounded outward.
 func ask(ctx context.Context, format smt.Format, task query.Task, leaf *certificate.Obligation) (smt.Question, error) {
-	q := task.Query
+	q := leaf.Query()
 	if len(leaf.Cases) > 0 {
 		all := query.Part{Kind: query.And, Args: append(slices.Clone(leaf.Cases), q.Violation.Root())}
 		q = &query.Query{Graph: q.Graph, Domain: q.Domain, Violation: append(slices.Clip(q.Violation), all)}

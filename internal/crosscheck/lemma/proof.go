@@ -34,15 +34,7 @@ type Region struct {
 // An atom counts as true where its value may be undefined.
 func Prove(n *Network, condition query.Condition, box cells.Box, emit func([]*Question) error, planner func(*Region) error) error {
 	p := &proof{Network: n, definitions: make([]*Fact, len(n.Values)), asked: map[string]bool{}, emit: emit}
-	root := &Region{proof: p}
-	root.path = []*Region{root}
-	var given []*Fact
-	for i, side := range box {
-		lo, _ := NewForm([]Var{Var(i)}, []*big.Rat{big.NewRat(1, 1)}, new(big.Rat).Neg(side.Lo))
-		hi, _ := NewForm([]Var{Var(i)}, []*big.Rat{big.NewRat(-1, 1)}, side.Hi)
-		p.sides = append(p.sides, [2]*Fact{root.fact(Fact{form: &lo}), root.fact(Fact{form: &hi})})
-		given = append(given, p.sides[i][:]...)
-	}
+	root, given := p.whole(box)
 	for _, part := range condition {
 		p.parts = append(p.parts, root.fact(Fact{formula: p.spell(part)}))
 	}
@@ -64,6 +56,36 @@ func Prove(n *Network, condition query.Condition, box cells.Box, emit func([]*Qu
 	cover := root.ask(Cover, "that the leaves cover the box", given, join("and", outside...))
 	cover.names = slices.Concat(cover.names, names, p.parts)
 	return emit([]*Question{cover})
+}
+
+// whole returns the region of a box, and the facts that say what it is.
+func (p *proof) whole(box cells.Box) (root *Region, given []*Fact) {
+	root = &Region{proof: p}
+	root.path = []*Region{root}
+	for i, side := range box {
+		lo, _ := NewForm([]Var{Var(i)}, []*big.Rat{big.NewRat(1, 1)}, new(big.Rat).Neg(side.Lo))
+		hi, _ := NewForm([]Var{Var(i)}, []*big.Rat{big.NewRat(-1, 1)}, side.Hi)
+		p.sides = append(p.sides, [2]*Fact{root.fact(Fact{form: &lo}), root.fact(Fact{form: &hi})})
+		given = append(given, p.sides[i][:]...)
+	}
+	return root, given
+}
+
+// ShearCover asks whether some point of a box lies, after a shear, outside another.
+func ShearCover(s query.Shear, old, sheared cells.Box) *Question {
+	root, given := new(proof).whole(old)
+	var inside []string
+	for i, side := range sheared {
+		terms := []string{Var(i).String(), "0.0"}
+		for j := 0; i == s.Input && j < len(s.Weights); j++ {
+			if j != i {
+				terms = append(terms, call("*", number(s.Weights[j]), Var(j).String()))
+			}
+		}
+		x := call("-", terms...)
+		inside = append(inside, call("<=", smtlib.Rational(side.Lo).String(), x), call("<=", x, smtlib.Rational(side.Hi).String()))
+	}
+	return root.ask(Cover, "that the sheared box covers the box", given, not(join("and", inside...)))
 }
 
 func (p *proof) spell(part query.Part) string {

@@ -70,11 +70,19 @@ func (p *Planner) newJob(ctx context.Context, task query.Task) (*job, error) {
 // Prove emits the questions that show that no point of a task's box violates its query.
 // The certificate is nil, or one that the checker has accepted.
 func (p *Planner) Prove(ctx context.Context, task query.Task, steps certificate.Proof, emit func([]*lemma.Question) error) error {
+	var cover []*lemma.Question
+	if steps != nil && steps[0].Shear != nil {
+		sheared := steps[0].Shear.Apply(task)
+		cover, task = append(cover, lemma.ShearCover(*steps[0].Shear, task.Box, sheared.Box)), sheared
+	}
 	j, err := p.newJob(ctx, task)
 	if err != nil {
 		return err
 	} else if steps != nil {
 		j.steps = steps
+	}
+	if err := emit(cover); err != nil {
+		return err
 	}
 	return lemma.Prove(j.Network, j.condition, task.Box, emit, func(whole *lemma.Region) error {
 		_, err := j.follow(0, j.root(whole, task.Box))
