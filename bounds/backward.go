@@ -51,16 +51,45 @@ type backwardState struct {
 // summing the result.
 func (b *Bounder) noise(n *neuron) float64 { return n.err + 3*b.program.gamma*n.size }
 
-// passBack runs count rows of coefficients back through a form's layers.
-func (b *Bounder) passBack(f *Form, gains []float64, rows kernel.Mat, count int) {
+// passBack runs count rows of coefficients back through the layers whose symbols their heads hold.
+func (b *Bounder) passBack(f *Form, gains []float64, rows table, count int) {
 	for k := range slices.Backward(f.layers) {
-		if l := &f.layers[k]; l.stage.curve == curve.ReLU {
+		if l := &f.layers[k]; l.stage.curve == curve.ReLU && l.first < rows.head {
 			b.backward.factors = resize(b.backward.factors, count*stride(l.count))
 			factors := kernel.Mat{Data: b.backward.factors, Stride: stride(l.count)}
 			kernel.ScalePositive(factors, rows.From(0, l.first), gains[l.first:][:l.count], count)
-			b.product(rows, factors, f.rows(l), count, l.first, l.count)
+			arguments := f.rows(l)
+			b.product(rows.Mat, factors, arguments.Mat, count, l.head, l.count)
+			for i := 0; arguments.tails != nil && i < count; i++ {
+				row := rows.From(i, 0).Data
+				for j, factor := range factors.From(i, 0).Data[:l.count] {
+					if factor != 0 {
+						arguments.tails[j].addTo(row, factor)
+					}
+				}
+			}
 		}
 	}
+}
+
+// passTailBack runs a multiple of a tail back through the local layers, and adds what that
+// leaves of the earlier symbols to a head. It returns the local symbols' reach.
+func (b *Bounder) passTailBack(f *Form, t *tail, sign float64, head kernel.Mat) (reach float64) {
+	state := &b.backward
+	state.terms.Reset()
+	factors := state.factors[:0]
+	b.sum.add(t, sign)
+	b.sum.takeDownward(func(symbol int, c float64) {
+		if reach += math.Abs(c) * f.padded[symbol]; c > 0 && f.gains[symbol] != 0 {
+			state.terms.Add(int32(len(factors)), int32(symbol-f.head))
+			factors = append(factors, c*f.gains[symbol])
+			b.sum.add(&f.tails[symbol-f.head], c*f.gains[symbol])
+		}
+	})
+	if state.factors = factors; len(factors) > 0 {
+		kernel.IndirectProduct(head, kernel.Mat{Data: factors}, f.localHeads(), &state.terms, 1, f.head, kernel.Accumulate)
+	}
+	return reach
 }
 
 // narrowBatch is how many neurons share one backward pass. It bounds the memory.
@@ -68,14 +97,15 @@ const narrowBatch = 48
 
 // narrow bounds each unstable ReLU's argument, whose row is in y, and its
 // negation by a backward pass. In a deep network that takes ten times fewer boxes.
-func (b *Bounder) narrow(f *Form, s *stage, y kernel.Mat, neurons []neuron) {
+func (b *Bounder) narrow(f *Form, s *stage, y table, neurons []neuron) {
 	if s.curve != curve.ReLU || !f.narrowed || f.unstable == 0 {
 		return
 	}
-	state, width := &b.backward, len(f.neurons)
+	state, width := &b.backward, y.head
 	state.rows = resize(state.rows, 2*min(narrowBatch, len(neurons))*stride(width))
-	rows := kernel.Mat{Data: state.rows, Stride: stride(width)}
-	for next := 0; next < len(neurons) && !b.stopped(2*narrowBatch*f.Entries()); {
+	rows := table{Mat: kernel.Mat{Data: state.rows, Stride: stride(width)}, head: width}
+	b.sum.widen(len(f.neurons))
+	for next := 0; next < len(neurons) && !b.stopped(int(2*narrowBatch*s.density*float64(f.Entries()))); {
 		batch := b.kept[:0]
 		for ; next < len(neurons) && len(batch) < narrowBatch; next++ {
 			if n := &neurons[next]; n.Lo < 0 && n.Hi > 0 {
@@ -87,11 +117,15 @@ func (b *Bounder) narrow(f *Form, s *stage, y kernel.Mat, neurons []neuron) {
 		if b.kept = batch; count == 0 {
 			return
 		}
-		kernel.ScaleRows(rows.From(count, 0), rows, minusOnes[:count], zeros[:], width)
-		b.passBack(f, f.gains, rows, 2*count)
+		kernel.ScaleRows(rows.From(count, 0), rows.Mat, minusOnes[:count], zeros[:], width)
 		b.spreads = resize(b.spreads, 2*count)
 		clear(b.spreads)
-		kernel.AddAbsDots(b.spreads, rows, f.padded)
+		for k := 0; y.tails != nil && k < count; k++ {
+			b.spreads[k] = b.passTailBack(f, &y.tails[batch[k]], 1, rows.From(k, 0))
+			b.spreads[count+k] = b.passTailBack(f, &y.tails[batch[k]], -1, rows.From(count+k, 0))
+		}
+		b.passBack(f, f.gains, rows, 2*count)
+		rows.addAbsDots(b.spreads, f.padded)
 		for k, i := range batch {
 			n := &neurons[i]
 			n.Lo = larger(b.least(rows.Data[k*rows.Stride], b.spreads[k], b.noise(n)), n.Lo)
@@ -133,12 +167,12 @@ func (b *Bounder) pass(f *Form, sum []Term) Bound {
 		state.terms.Add(int32(k), row)
 	}
 	noise = checked(noise + b.program.gamma*math.Abs(level))
-	kernel.IndirectProduct(c, kernel.Mat{Data: state.factors}, f.rows(atoms), &state.terms, 1, atoms.first, kernel.Overwrite)
+	kernel.IndirectProduct(c, kernel.Mat{Data: state.factors}, f.rows(atoms).Mat, &state.terms, 1, atoms.first, kernel.Overwrite)
 	if state.cuts != nil {
 		highest, more := b.addCuts(f, c)
 		level, noise = level+highest, checked(noise+more)
 	}
-	b.passBack(f, state.gains, c, 1)
+	b.passBack(f, state.gains, table{Mat: c, head: atoms.first}, 1)
 	state.reaches = [3]float64{}
 	reaches, split := state.reaches[:], 1+f.inputs
 	kernel.AddAbsDots(reaches[:1], c, f.radii[:split])

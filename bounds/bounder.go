@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"proofmap/cells"
-	"proofmap/internal/kernel"
 	"proofmap/nn"
 	"proofmap/nn/curve"
 	"proofmap/query"
@@ -16,6 +15,9 @@ type Bounder struct {
 	Cores Cores // may be nil
 	// Stable, if set, receives whether each ReLU that a pass finds stable is active.
 	Stable map[nn.Element]bool
+
+	// MaxEntries, if positive, ends a pass from the network whose form would have more.
+	MaxEntries int
 
 	program *Program
 	moved   query.PartID // the atom that counts from level, not from 0
@@ -32,6 +34,7 @@ type Bounder struct {
 	kept            []int32
 	used, places    []int32 // of a product's operands
 	relaxer         curve.Relaxer
+	sum             tailSum
 
 	forward  forwardState
 	refold   refoldState
@@ -52,7 +55,7 @@ func (p *Program) Borrow() *Bounder {
 
 // Return gives the bounder's memory back to its program.
 func (b *Bounder) Return() {
-	b.level, b.Cores, b.Done = 0, nil, nil
+	b.level, b.Cores, b.Done, b.MaxEntries = 0, nil, nil, 0
 	b.program.bounders.Put(b)
 }
 
@@ -89,20 +92,27 @@ const maxNarrowed = 1024
 // Relax fills f with the form of a box. The parent is nil, or the form of a box
 // that holds this one, which makes the work much lighter. After this call it may
 // serve only as a parent.
-func (b *Bounder) Relax(f, parent *Form, box []cells.Range) {
+func (b *Bounder) Relax(f, parent *Form, box []cells.Range) { b.RelaxWithin(f, parent, box, nil) }
+
+// RelaxWithin is Relax with the ranges that [SubBoxes] found in the box through the same parent,
+// or nil. They take the place of backward passes.
+func (b *Bounder) RelaxWithin(f, parent *Form, box, ranges []cells.Range) {
 	p := b.program
-	f.narrowed = p.relus <= 2*maxNarrowed || (parent != nil && parent.unstable <= maxNarrowed)
+	local := p.local && varying(box) > 1
+	f.narrowed = local || p.relus <= 2*maxNarrowed || (parent != nil && parent.unstable <= maxNarrowed)
 	if parent != nil && !parent.spent {
 		// A form with thousands of symbols can be larger than the network.
-		if parent.undefined == nil && !parent.Truncated() && parent.Entries() <= 2*p.weights+1<<17 && parent.above+2*parent.Entries() <= halfShare() {
-			b.fromForm(f, parent, box)
+		if parent.undefined == nil && !parent.Truncated() && (ranges != nil || parent.Entries() <= 2*p.weights+1<<17) && parent.above+2*parent.Entries() <= halfShare() {
+			b.fromForm(f, parent, box, ranges)
 			f.above = parent.above + parent.Entries()
 			return
 		}
 		// It is of no more use, so a search holds no such form for each level.
-		parent.spent, f.entries, parent.entries = true, parent.entries, nil
+		if ranges == nil {
+			parent.spent, f.entries, parent.entries, parent.tails, parent.store = true, parent.entries, nil, nil, tailStore{}
+		}
 	}
-	b.fromNetwork(f, box, !p.prunes, nil)
+	b.fromNetwork(f, box, !p.prunes || local, nil)
 	if f.above = 0; parent != nil {
 		f.above = parent.above
 	}
@@ -112,9 +122,18 @@ func (b *Bounder) Relax(f, parent *Form, box []cells.Range) {
 // residual that there is room for.
 func (b *Bounder) RelaxThoroughly(f *Form, box []cells.Range) { b.fromNetwork(f, box, true, nil) }
 
+func varying(box []cells.Range) (count int) {
+	for _, side := range box {
+		if side.Lo != side.Hi {
+			count++
+		}
+	}
+	return count
+}
+
 // measure finds the range of each row of y, whose errors are errs, within the
 // range that the priors already know. The g is gamma of the rows' width.
-func (b *Bounder) measure(f *Form, y kernel.Mat, priors []neuron, errs []float64, g float64) []neuron {
+func (b *Bounder) measure(f *Form, y table, priors []neuron, errs []float64, g float64) []neuron {
 	b.neurons, b.spreads = resize(b.neurons, len(priors)), resize(b.spreads, len(priors))
 	neurons, spreads, errs := b.neurons, b.spreads, errs[:len(priors)]
 	clear(spreads)

@@ -137,8 +137,8 @@ func (b *Batch) Corner(j int, point []float64) {
 
 // Blame adds each input's share of what the bands cost pass j of the last ascent, which
 // it spoils, and returns that cost. A band grows with its neuron's range, so its cost goes to the inputs that
-// move its argument.
-func (b *Batch) Blame(j int, blames []float64) (total float64) {
+// move its argument. If rates isn't nil, it is given those of [Bounder.Sensitivities].
+func (b *Batch) Blame(j int, blames []float64, rates *[][]float64) (total float64) {
 	n, c := b.network, b.cone
 	costs, spreads := make([]float64, c.relaxed), make([]float64, c.relaxed)
 	var inputs []int32
@@ -170,12 +170,24 @@ func (b *Batch) Blame(j int, blames []float64) (total float64) {
 			b.propagate()
 			for number := range b.arguments {
 				for k, i := range some {
-					visit(i, number, math.Abs(b.arguments[number][1+k]-b.arguments[number][0]))
+					visit(i, number, b.arguments[number][1+k]-b.arguments[number][0])
 				}
 			}
 		}
 	}
-	moves(func(_ int32, number int, move float64) { spreads[number] += move })
-	moves(func(i int32, number int, move float64) { blames[i] += costs[number] * move / (spreads[number] + tiny) })
+	moves(func(_ int32, number int, move float64) { spreads[number] += math.Abs(move) })
+	first := 0
+	if rates != nil {
+		first = len(*rates)
+		for range costs {
+			*rates = append(*rates, make([]float64, len(n.box)))
+		}
+	}
+	moves(func(i int32, number int, move float64) {
+		share := costs[number] * move / (spreads[number] + tiny)
+		if blames[i] += math.Abs(share); rates != nil {
+			(*rates)[first+number][i] = share / n.stages[0].radii[i]
+		}
+	})
 	return total
 }

@@ -189,10 +189,10 @@ func (c *compiler) quotient(id, a, b nn.NodeID) *stage {
 		}
 		return c.scaled(factors, c.term(nil, a))
 	}
-	// A norm or a softmax repeats its divisors, and their copies share one residual.
 	var copies nn.Matrix
-	if divisor := &g.Nodes[b]; divisor.Op == nn.Gather && coversAll(divisor.Index, g.Size(divisor.Args[0])) {
-		copies, b = gathering(divisor.Index, g.Size(divisor.Args[0])), divisor.Args[0]
+	b, places := g.Divisors(id)
+	if places != nil {
+		copies = gathering(places, g.Size(b))
 	}
 	inverse := termOf(copies, c.apply(curve.Reciprocal, id, b))
 	if copies != nil {
@@ -202,10 +202,6 @@ func (c *compiler) quotient(id, a, b nn.NodeID) *stage {
 		return c.scaled(c.constants[a], inverse)
 	}
 	return c.multiply(id, nil, []nn.NodeID{a}, c.term(nil, a), inverse)
-}
-
-func coversAll(index []int32, size int) bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(index)))) == size
 }
 
 func (c *compiler) scaled(factors []cells.Range, x term) *stage {

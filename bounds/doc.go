@@ -15,6 +15,10 @@
 // (prune.go). A search may impose a phase on a ReLU, and read a form as a linear
 // program (branch.go).
 //
+// A convolution's rows read few of the residuals, and list those (local.go, table.go).
+// [SubBoxes] bounds many boxes inside one form at once, and makes no forms of them
+// (subboxes.go, schedule.go, corners.go, planes.go).
+//
 // A [Network] is for inputs too many to be symbols. It keeps a range for each neuron
 // (network.go, tighten.go), and runs batches of backward passes through the stages
 // themselves (batch.go), over the patches that they depend on (cone.go, layout.go).

@@ -21,9 +21,15 @@ type Form struct {
 	radii   []float64 // bounds the size of each symbol; 0 for the constant
 	padded  []float64 // each radius, plus the error of a backward pass through the symbol
 	gains   []float64 // each ReLU's default lower slope, less its band's
-	entries []float64
-	inputs  int // symbols 1 to inputs are inputs
+	entries []float64 // of the heads
+	inputs  int       // symbols 1 to inputs are inputs
 	box     []cells.Range
+
+	tailed bool   // local stages' rows have tails
+	head   int    // how many symbols come before the first such stage, or 0
+	tails  []tail // of the rows of those stages' symbols
+	store  tailStore
+	listed int // the entries of the tails
 
 	operands []neuron // the rows that have no symbols: those of products, and the atoms
 	pairs    []nn.Pair
@@ -37,7 +43,8 @@ type Form struct {
 
 	overflowed  *stage // the first whose residuals found no room, if any
 	interrupted bool
-	above       int // the entries that its ancestors hold
+	crowded     bool // and that was for its size
+	above       int  // the entries that its ancestors hold
 }
 
 // A layer is what one stage keeps. A curve has a row for each of its symbols. A
@@ -47,6 +54,7 @@ type layer struct {
 	first int // its first symbol, which is also the width of its rows
 	count int // of symbols
 	entry int // where its rows start
+	head  int // the width of their heads
 
 	operands []neuron  // by row, unless it is a curve
 	pairs    []nn.Pair // of operands, for each symbol in turn
@@ -66,9 +74,15 @@ type neuron struct {
 // stride pads rows to whole cache lines.
 func stride(width int) int { return (width + 7) &^ 7 }
 
-func (f *Form) rows(l *layer) kernel.Mat {
-	return kernel.Mat{Data: f.entries[l.entry:], Stride: stride(l.first)}
+func (f *Form) rows(l *layer) table {
+	t := table{Mat: kernel.Mat{Data: f.entries[l.entry:], Stride: stride(l.head)}, head: l.head}
+	if f.hasTails(l.stage) {
+		t.tails = f.tails[l.first-f.head:]
+	}
+	return t
 }
+
+func (f *Form) hasTails(s *stage) bool { return s.local && f.tailed }
 
 // arguments describes a layer's rows.
 func (f *Form) arguments(l *layer) []neuron {
@@ -85,10 +99,11 @@ func (f *Form) last() *layer { return &f.layers[len(f.layers)-1] }
 func (f *Form) start(box []cells.Range, least float64) {
 	*f = Form{
 		narrowed: f.narrowed, above: f.above, layers: f.layers[:0], entries: f.entries[:0], box: append(f.box[:0], box...),
-		operands: f.operands[:0], pairs: f.pairs[:0],
+		operands: f.operands[:0], pairs: f.pairs[:0], tails: f.tails[:0], store: f.store,
 		neurons: append(f.neurons[:0], neuron{}), radii: append(f.radii[:0], 0),
 		padded: append(f.padded[:0], 0), gains: append(f.gains[:0], 0),
 	}
+	f.store.reset()
 	for i, v := range box {
 		if centre, radius := v.Ball(); !(radius <= least) {
 			f.neurons = append(f.neurons, neuron{Range: v, band: band{mid: centre}, index: int32(i)})
@@ -98,29 +113,33 @@ func (f *Form) start(box []cells.Range, least float64) {
 	}
 }
 
-// reserve returns room for count rows of the current width, after the others.
-func (f *Form) reserve(count int) kernel.Mat {
-	width, used := stride(len(f.neurons)), len(f.entries)
+// reserve returns room for the heads of count rows, after the others.
+func (f *Form) reserve(count, head int) table {
+	width, used := stride(head), len(f.entries)
 	if need := used + count*width; need > cap(f.entries) {
 		f.entries = append(allocate(need + need/4)[:0], f.entries...)
 	}
-	return kernel.Mat{Data: f.entries[used : used+count*width], Stride: width}
+	return table{Mat: kernel.Mat{Data: f.entries[used : used+count*width], Stride: width}, head: head}
 }
 
 // addRows starts a layer with some rows of y, which may be the reserved ones.
-func (f *Form) addRows(s *stage, y kernel.Mat, rows []int32) {
-	width, room := len(f.neurons), f.reserve(len(rows))
-	f.layers = append(f.layers, layer{stage: s, first: width, entry: len(f.entries)})
+func (f *Form) addRows(s *stage, y table, rows []int32) {
+	width := f.headOf(s)
+	room := f.reserve(len(rows), width)
+	f.layers = append(f.layers, layer{stage: s, first: len(f.neurons), entry: len(f.entries), head: width})
 	f.entries = f.entries[:len(f.entries)+len(room.Data)]
 	for i, from := range rows {
 		if to, row := room.Data[i*room.Stride:][:width], y.Data[int(from)*y.Stride:]; &to[0] != &row[0] {
 			copy(to, row)
 		}
+		if y.tails != nil {
+			f.tails, f.listed = append(f.tails, f.store.clone(y.tails[from])), f.listed+len(y.tails[from].values)
+		}
 	}
 }
 
 // addOperands is addRows for rows that get no symbols.
-func (f *Form) addOperands(s *stage, y kernel.Mat, rows []int32, neurons []neuron) {
+func (f *Form) addOperands(s *stage, y table, rows []int32, neurons []neuron) {
 	f.addRows(s, y, rows)
 	operands := extend(&f.operands, len(rows))
 	for i, from := range rows {
@@ -146,7 +165,7 @@ func (b *Bounder) addSymbols(f *Form, s *stage, neurons []neuron) {
 }
 
 // keepCurve makes a layer of the kept neurons, whose rows are in y.
-func (b *Bounder) keepCurve(f *Form, s *stage, y kernel.Mat, neurons []neuron) {
+func (b *Bounder) keepCurve(f *Form, s *stage, y table, neurons []neuron) {
 	if b.noteStable(s, neurons); len(b.kept) > 0 {
 		f.addRows(s, y, b.kept)
 		b.addSymbols(f, s, neurons)
@@ -154,7 +173,7 @@ func (b *Bounder) keepCurve(f *Form, s *stage, y kernel.Mat, neurons []neuron) {
 }
 
 // keepAtoms ends a form.
-func (b *Bounder) keepAtoms(f *Form, s *stage, y kernel.Mat, atoms []neuron) {
+func (b *Bounder) keepAtoms(f *Form, s *stage, y table, atoms []neuron) {
 	b.kept = resize(b.kept, len(atoms))
 	for i := range b.kept {
 		b.kept[i] = int32(i)
@@ -165,13 +184,16 @@ func (b *Bounder) keepAtoms(f *Form, s *stage, y kernel.Mat, atoms []neuron) {
 // Release says that the form won't be read again. It keeps a small form's memory
 // for the next box.
 func (f *Form) Release() {
-	if cap(f.entries) >= largeBuffer {
-		f.entries = nil
+	if cap(f.entries)+cap(f.store.values) >= largeBuffer {
+		f.entries, f.tails, f.store = nil, nil, tailStore{}
 	}
 }
 
 // Entries returns the form's size, which is in proportion to the work on it.
-func (f *Form) Entries() int { return len(f.entries) }
+func (f *Form) Entries() int { return len(f.entries) + tailCost*f.listed }
+
+// tailCost is what an entry of a tail counts for, beside one of a head.
+const tailCost = 2
 
 // Thorough reports whether the form's errors are as small as they can be.
 func (f *Form) Thorough() bool { return f.thorough }

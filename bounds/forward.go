@@ -14,7 +14,7 @@ import (
 // An output is what a stage passes on: for each neuron a row over the symbols
 // before the stage, plus the neuron's own symbol if it has one.
 type output struct {
-	rows    kernel.Mat
+	rows    table
 	width   int
 	errs    []float64 // of each row, with its share of a reader's rounding
 	largest float64   // bounds every neuron's magnitude
@@ -47,7 +47,7 @@ func (b *Bounder) fromNetwork(f *Form, box []cells.Range, thorough bool, visit f
 	}
 	least := b.program.droppedRadius(box)
 	f.start(box, least)
-	f.thorough, b.work = thorough, 0
+	f.thorough, f.tailed, b.work = thorough, b.program.local && !b.branching && f.inputs > 1, 0
 	b.passInputs(f, &state.outputs[0], least)
 	state.magnitudes.start(b.program)
 	state.magnitudes.record(stages[0], box)
@@ -70,8 +70,13 @@ func (b *Bounder) fromNetwork(f *Form, box []cells.Range, thorough bool, visit f
 		}
 		priors := b.priors(f, s)
 		neurons := b.measure(f, out.rows, priors, out.errs, gamma(out.width))
-		if f.errorColumns(s) > 0 {
+		if b.program.errorColumns(f, s) > 0 {
 			b.nameErrors(f, s, out, neurons)
+		}
+		if b.crowds(f, s, out.rows, neurons) {
+			b.giveUp(f, box)
+			f.crowded = true
+			break
 		}
 		b.narrow(f, s, out.rows, neurons)
 		if b.program.plain && f.argumentsDefined(s) {
@@ -102,9 +107,9 @@ func (b *Bounder) fromNetwork(f *Form, box []cells.Range, thorough bool, visit f
 	}
 }
 
-// allocate gives an output room for its rows.
+// allocate gives an output room for whole rows.
 func (state *forwardState) allocate(out *output, count, width int) {
-	out.rows, out.width = kernel.Mat{Data: state.spare.take(count * stride(width)), Stride: stride(width)}, width
+	out.rows, out.width = table{Mat: kernel.Mat{Data: state.spare.take(count * stride(width)), Stride: stride(width)}, head: width}, width
 	out.errs, out.symbols, out.kept = resize(out.errs, count), resize(out.symbols, count), out.kept[:0]
 	for i := range out.symbols {
 		out.symbols[i] = noSymbol
@@ -113,7 +118,7 @@ func (state *forwardState) allocate(out *output, count, width int) {
 
 func (state *forwardState) release(out *output) {
 	if out.rows.Data != nil {
-		state.spare, out.rows.Data = append(state.spare, out.rows.Data), nil
+		state.spare, out.rows = append(state.spare, out.rows.Data), table{}
 	}
 }
 
@@ -163,7 +168,12 @@ func (b *Bounder) passCurve(f *Form, s *stage, out *output, neurons, priors []ne
 		blame(out.rows.From(int(i), 0), &neurons[i])
 	})
 	b.keepCurve(f, s, out.rows, neurons)
-	b.scaleRows(out.rows, out.rows, out.width)
+	b.scaleRows(out.rows.Mat, out.rows.Mat, out.rows.head)
+	for i, t := range out.rows.tails {
+		for k := range t.values {
+			t.values[k] *= b.factors[i]
+		}
+	}
 	for i := range neurons {
 		if s.curve == curve.ReLU && neurons[i].Hi <= 0 && !s.pools() {
 			out.symbols[i], out.errs[i] = dead, 0
@@ -171,7 +181,7 @@ func (b *Bounder) passCurve(f *Form, s *stage, out *output, neurons, priors []ne
 	}
 	if out.number(b.kept); s.pools() {
 		source := s.links[0].source
-		if s.addFirst(out, &b.forward.outputs[source.index]); source.lastUse == s.index {
+		if s.addFirst(&b.sum, out, &b.forward.outputs[source.index]); source.lastUse == s.index {
 			b.forward.release(&b.forward.outputs[source.index])
 		}
 	}
@@ -181,10 +191,10 @@ func (b *Bounder) passCurve(f *Form, s *stage, out *output, neurons, priors []ne
 func (b *Bounder) passProducts(f *Form, s *stage, out *output, operands []neuron) {
 	state := &b.forward
 	none := state.unknown(max(s.size, len(operands)))
-	m := multiplication{rows: out.rows, width: out.width, operands: operands, oldPivots: none, oldSums: none[:s.size], pairs: s.pairs}
+	m := multiplication{rows: out.rows, operands: operands, oldPivots: none, oldSums: none[:s.size], pairs: s.pairs}
 	m.sums = b.relaxProducts(operands, s.pairs, m.oldSums)
-	state.allocate(out, s.size, m.width)
-	out.largest = b.rebaseProducts(out.rows, m, out.errs, s.readerGamma)
+	state.allocate(out, s.size, m.rows.head)
+	out.largest = b.rebaseProducts(out.rows.Mat, m, out.errs, s.readerGamma)
 	b.prune(f, s, m.sums, out.errs)
 	b.truncate(f, b.room(s, f), m.sums, out.errs, func(i int32, blame func(kernel.Mat, *neuron)) {
 		pair := s.pairs[int(i)*len(s.pairs)/s.size]

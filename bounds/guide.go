@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"proofmap/internal/kernel"
 	"proofmap/nn"
 	"proofmap/nn/eval"
 	"proofmap/query"
@@ -16,15 +15,45 @@ import (
 // proportion to its neuron's range, so what it costs passes back to the symbols
 // that make up that range, and so on down to the inputs.
 func (b *Bounder) Blame(f *Form, bound Bound, blames []float64) {
+	costs := b.passCosts(f, nil)
+	clear(blames)
+	for i := 1; i <= f.inputs; i++ {
+		blames[f.neurons[i].index] = costs[i] * f.radii[i]
+		if f.Truncated() {
+			blames[f.neurons[i].index] += f.causes[i] * bound.Error
+		}
+	}
+}
+
+// Sensitivities appends, for each row that costs the last pass something, how fast that cost
+// grows with each input's radius, signed as the row is.
+func (b *Bounder) Sensitivities(f *Form, dst [][]float64) [][]float64 {
+	b.passCosts(f, func(rows table, shares []float64) {
+		for k, share := range shares {
+			if share > 0 {
+				rates := make([]float64, len(f.box))
+				for i := 1; i <= f.inputs; i++ {
+					rates[f.neurons[i].index] = share * rows.Data[k*rows.Stride+i]
+				}
+				dst = append(dst, rates)
+			}
+		}
+	})
+	return dst
+}
+
+// passCosts returns what a unit of each symbol's radius costs by widening later rows. If
+// visit isn't nil, it is shown each layer's rows, and what a unit of each one's radius costs.
+func (b *Bounder) passCosts(f *Form, visit func(rows table, shares []float64)) []float64 {
 	c := b.backward.coefficients
 	b.spreads = resize(b.spreads, len(c))
-	costs := b.spreads // of a unit of each symbol's radius
+	costs := b.spreads
 	clear(costs)
 	for k := len(f.layers) - 2; k >= 0; k-- {
 		l := &f.layers[k]
 		arguments := f.arguments(l)
 		b.factors = resize(b.factors, len(arguments))
-		shares := b.factors // of the cost, by row
+		shares := b.factors
 		clear(shares)
 		for i := range l.count {
 			cost := costs[l.first+i] + math.Abs(c[l.first+i])
@@ -40,15 +69,11 @@ func (b *Bounder) Blame(f *Form, bound Bound, blames []float64) {
 		for i := range arguments {
 			shares[i] *= 2 / (arguments[i].Hi - arguments[i].Lo + roundoff*arguments[i].size)
 		}
-		kernel.AddAbsRows(costs[:l.first], f.rows(l), shares)
-	}
-	clear(blames)
-	for i := 1; i <= f.inputs; i++ {
-		blames[f.neurons[i].index] = costs[i] * f.radii[i]
-		if f.Truncated() {
-			blames[f.neurons[i].index] += f.causes[i] * bound.Error
+		if f.rows(l).addAbsRows(costs, shares); visit != nil {
+			visit(f.rows(l), shares)
 		}
 	}
+	return costs
 }
 
 // Estimate writes each atom's signed value at a point of the form's box into
@@ -64,7 +89,7 @@ func (b *Bounder) Estimate(f *Form, point, values []float64) {
 		b.ends = resize(b.ends, len(arguments))
 		t := b.ends
 		clear(t)
-		kernel.AddDots(t, f.rows(l), z[:l.first])
+		f.rows(l).addDots(t, z)
 		if l.stage.kind == curved {
 			eval.Map(out, l.stage.curve, t)
 			for i := range out {
@@ -82,6 +107,16 @@ func (b *Bounder) Estimate(f *Form, point, values []float64) {
 	for id := range b.program.condition {
 		if b.program.condition[id].Kind == query.Atom {
 			values[id] = b.ends[b.program.rows[id]] - b.levelOf(query.PartID(id))
+		}
+	}
+}
+
+// Shift moves estimates of the atoms, by part, along their rows' slopes by one input.
+func (b *Bounder) Shift(f *Form, input int, by float64, values []float64) {
+	symbol := 1 + slices.IndexFunc(f.neurons[1:1+f.inputs], func(n neuron) bool { return int(n.index) == input })
+	for id := range b.program.condition {
+		if b.program.condition[id].Kind == query.Atom && symbol > 0 {
+			values[id] += by * b.Row(f, query.PartID(id)).Data[symbol]
 		}
 	}
 }

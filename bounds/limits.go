@@ -6,6 +6,7 @@ import (
 
 	"proofmap/cells"
 	"proofmap/internal/memory"
+	"proofmap/nn/curve"
 )
 
 // A pass fits its task's share of memory by having fewer symbols, and so is looser.
@@ -23,6 +24,9 @@ func (p *Program) countLiveRows() {
 		if s.liveRows = live + len(s.bias); s.kind != affine && s.kind != curved {
 			s.liveRows += s.size
 		}
+		if s.local || p.tailedRows > 0 {
+			p.tailedRows += 1 + int(s.density*float64(s.size+len(s.bias)))
+		}
 		freed[s.lastUse] += s.size
 		live += s.size - freed[s.index]
 	}
@@ -33,10 +37,21 @@ func (p *Program) countLiveRows() {
 	}
 }
 
+// mostSymbols returns how many residuals a form can have.
+func (p *Program) mostSymbols() int {
+	if p.local {
+		return maxLocalSymbols
+	}
+	return maxSymbols
+}
+
 // capacity returns how wide a form may be after a stage. A form is a triangle, and
 // it takes over twice its size while it grows.
-func (s *stage) capacity() int {
+func (p *Program) capacity(f *Form, s *stage) int {
 	entries := halfShare()
+	if f.head > 0 {
+		return min(maxLocalSymbols, min(entries, maxInputEntries)/p.tailedRows)
+	}
 	return min(s.maxSymbols, entries/s.liveRows, int(math.Sqrt(float64(entries))))
 }
 
@@ -96,10 +111,26 @@ func (b *Bounder) giveUp(f *Form, box []cells.Range) {
 	f.thorough, f.interrupted = true, true
 	f.causes, f.undefined = make([]float64, 1+f.inputs), slices.Repeat([]bool{true}, len(p.graph.Nodes))
 	last := p.stages[len(p.stages)-1]
-	rows := f.reserve(last.size)
+	rows := f.reserve(last.size, len(f.neurons))
 	clear(rows.Data)
 	b.keepAtoms(f, last, rows, slices.Repeat([]neuron{{Range: cells.Undefined(), err: math.NaN()}}, last.size))
 }
 
 // Interrupted reports whether the pass was stopped, so that the form says nothing.
 func (f *Form) Interrupted() bool { return f.interrupted }
+
+// crowds reports whether a stage's unstable ReLUs would take the form past [Bounder.MaxEntries].
+func (b *Bounder) crowds(f *Form, s *stage, y table, rows []neuron) bool {
+	entries := f.Entries()
+	for i := 0; b.MaxEntries > 0 && s.curve == curve.ReLU && i < len(rows); i++ {
+		if rows[i].Lo < 0 && rows[i].Hi > 0 {
+			if entries += y.head; y.tails != nil {
+				entries += tailCost * len(y.tails[i].values)
+			}
+		}
+	}
+	return 0 < b.MaxEntries && b.MaxEntries < entries
+}
+
+// Crowded reports whether the pass was ended by [Bounder.MaxEntries], so that the form says nothing.
+func (f *Form) Crowded() bool { return f.crowded }

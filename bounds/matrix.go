@@ -117,16 +117,20 @@ func (l *link) addAbs(dst, x []float64) {
 
 // addBlocks adds m·x to dst, with other weights in the place of m's.
 func addBlocks(dst []float64, m nn.Matrix, weights, x []float64) {
-	for _, b := range m.Blocks(false) {
+	blocks := m.Blocks(false)
+	for k := range blocks {
+		b := &blocks[k]
 		if b.Rows > 1 {
 			kernel.IndirectProduct(kernel.Mat{Data: dst[b.Row:], Stride: b.RowStride},
 				kernel.Mat{Data: weights[b.Weight:], Stride: b.WeightStride},
 				kernel.Mat{Data: x[b.Col:], Stride: 1}, b.Terms, b.Rows, 1, kernel.Accumulate)
 			continue
 		}
+		sum, row, read := dst[b.Row], weights[b.Weight:], x[b.Col:]
 		for _, t := range b.Terms.List() {
-			dst[b.Row] += weights[b.Weight+int(t.A)] * x[b.Col+int(t.B)]
+			sum += row[t.A] * read[t.B]
 		}
+		dst[b.Row] = sum
 	}
 }
 

@@ -241,8 +241,8 @@ func (p *Program) followErrors() (rows int) {
 }
 
 // errorColumns returns how many symbols the errors of a stage's rows may get.
-func (f *Form) errorColumns(s *stage) int {
-	if s.errors == nil || !f.thorough || f.Truncated() || len(f.neurons)+len(s.bias) > s.capacity()/2 {
+func (p *Program) errorColumns(f *Form, s *stage) int {
+	if s.errors == nil || !f.thorough || f.Truncated() || len(f.neurons)+len(s.bias) > p.capacity(f, s)/2 {
 		return 0
 	}
 	return len(s.bias)
@@ -256,7 +256,7 @@ func (b *Bounder) nameErrors(f *Form, s *stage, out *output, rows []neuron) {
 			out.rows.Data[i*out.rows.Stride+out.width] = 1
 			f.neurons, f.radii = append(f.neurons, neuron{band: band{radius: n.err}, index: int32(i)}), append(f.radii, n.err)
 			f.padded, f.gains = append(f.padded, n.err), append(f.gains, 0)
-			n.err, out.width, f.last().count = tiny, out.width+1, f.last().count+1
+			n.err, out.width, out.rows.head, f.last().count = tiny, out.width+1, out.width+1, f.last().count+1
 		}
 	}
 }

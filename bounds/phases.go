@@ -34,7 +34,7 @@ func (b *Bounder) RelaxForBranching(f *Form, box []cells.Range) {
 // and has a phase. A neuron with no symbol in the parent keeps the band that it has.
 func (b *Bounder) Branch(f, parent *Form, box []cells.Range, phase Phase) {
 	f.narrowed, b.phase = parent.narrowed, phase
-	b.fromForm(f, parent, box)
+	b.fromForm(f, parent, box, nil)
 	b.phase = Phase{}
 	for id, undefined := range parent.undefined {
 		if undefined {
@@ -101,12 +101,16 @@ type Layer struct {
 	Orientation  int // the sign that turns a ReLU's row into the graph's argument; 0 for other nodes
 }
 
-// Layers lists the form's layers in order, without the atoms.
+// Layers lists the form's layers in order, without the atoms. Its rows must be whole, as they
+// are for branching, and where the program isn't local.
 func (f *Form) Layers() iter.Seq[Layer] {
+	if f.tailed {
+		panic("bounds: the form's rows have tails")
+	}
 	return func(yield func(Layer) bool) {
 		for k := range len(f.layers) - 1 {
 			l := &f.layers[k]
-			view := Layer{Node: l.stage.node, First: l.first, Count: l.count, Rows: f.rows(l)}
+			view := Layer{Node: l.stage.node, First: l.first, Count: l.count, Rows: f.rows(l).Mat}
 			if l.stage.curve == curve.ReLU {
 				view.Orientation = l.stage.orientation()
 			}
@@ -143,8 +147,11 @@ func (b *Bounder) LowerWith(f *Form, sum []Term, slopes, cuts []float64) Bound {
 
 // eachCut calls do for each cut of the last pass.
 func (b *Bounder) eachCut(f *Form, do func(l Layer, i int, weight float64)) {
+	if b.backward.cuts == nil {
+		return
+	}
 	for l := range f.Layers() {
-		for i := l.First; b.backward.cuts != nil && l.Orientation != 0 && i < l.First+l.Count; i++ {
+		for i := l.First; l.Orientation != 0 && i < l.First+l.Count; i++ {
 			if weight := b.backward.cuts[i]; weight != 0 {
 				do(l, i, weight)
 			}

@@ -53,13 +53,20 @@ func (s *stage) averageErrors(out, source *output, neurons []neuron) {
 }
 
 // addFirst adds a to each row. The maximum of two dead neurons is dead.
-func (s *stage) addFirst(out, source *output) {
+func (s *stage) addFirst(sum *tailSum, out, source *output) {
+	var store tailStore
+	sum.widen(out.width)
 	for i, from := range s.pooled[0] {
 		row := out.rows.From(i, 0).Data
 		switch symbol := source.symbols[from]; {
 		case symbol != dead:
-			if kernel.Add(row[:source.width], row, source.rows.From(int(from), 0).Data); symbol != noSymbol {
+			kernel.Add(row[:source.rows.head], row, source.rows.From(int(from), 0).Data)
+			if symbol != noSymbol && int(symbol) < out.rows.head {
 				row[symbol]++
+			}
+			if source.rows.tails != nil {
+				source.addTail(sum, from, 1, out.rows.head)
+				out.rows.addTail(sum, &store, i, sum.take(&store))
 			}
 		case source.symbols[s.pooled[1][i]] == dead && out.symbols[i] == noSymbol:
 			out.symbols[i], out.errs[i] = dead, 0

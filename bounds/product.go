@@ -49,8 +49,7 @@ func (b *Bounder) relaxProducts(operands []neuron, pairs []nn.Pair, priors []neu
 
 // A multiplication is the operands and sums of one layer, with their priors.
 type multiplication struct {
-	rows                kernel.Mat // of the operands
-	width               int
+	rows                table // of the operands; they are whole
 	operands, oldPivots []neuron
 	sums, oldSums       []neuron
 	pairs               []nn.Pair
@@ -80,7 +79,7 @@ func (b *Bounder) rebaseProducts(out kernel.Mat, m multiplication, errs []float6
 			err += j*first.err + k*second.err
 		}
 		row := out.From(i, 0)
-		kernel.IndirectProduct(row, kernel.Mat{Data: b.factors}, m.rows, terms, 1, m.width, kernel.Overwrite)
+		kernel.IndirectProduct(row, kernel.Mat{Data: b.factors}, m.rows.Mat, terms, 1, m.rows.head, kernel.Overwrite)
 		row.Data[0] += shift
 		sum.size = checked(size * (1 + g))
 		errs[i], largest = err*(1+g)+g*sum.size+tiny, larger(sum.size, largest)

@@ -36,6 +36,8 @@ type stage struct {
 	readerGamma    float64 // gamma of the deepest stage that reads it
 	maxSymbols     int     // how wide a form may be after it, however much memory there is
 	liveRows       int     // the most rows in use at once, from it on
+	local          bool    // its rows may have tails
+	density        float64 // about the share of a whole row that one of its own takes
 }
 
 type stageKind uint8
@@ -79,6 +81,8 @@ type Program struct {
 	noise, extents int  // how many values are noise, and how many extents those rest on
 	prunes         bool // some stage is prunable
 	plain          bool // some stage needs plain intervals
+	local          bool // some stage is
+	tailedRows     int  // about how many whole rows all the stages take, with tails
 	bounders       sync.Pool
 
 	multiplies   bool     // some product or quotient has two varying arguments
@@ -93,6 +97,9 @@ func For(q *query.Query) *Program {
 
 // Weights returns about how many multiplications one evaluation takes.
 func (p *Program) Weights() int { return p.weights }
+
+// Local reports whether the program is a large convolutional one, whose rows have tails.
+func (p *Program) Local() bool { return p.local }
 
 // Limits on a zonotope. Past them the smallest residuals count as errors.
 const (
@@ -133,11 +140,12 @@ func (p *Program) schedule(stages []*stage) {
 			l.source.readerGamma = max(l.source.readerGamma, gamma(s.depth+len(s.links)))
 		}
 	}
+	p.findLocal()
 	p.countLiveRows()
 	tallest, rows := 1, p.followErrors()
 	for _, s := range slices.Backward(p.stages) {
 		s.maxSymbols = min(maxSymbols, maxStageEntries/tallest)
 		tallest, rows = max(tallest, s.size, len(s.bias)), rows+s.size
 	}
-	p.gamma = gamma(min(rows, maxSymbols+stages[0].size+stages[len(stages)-1].size))
+	p.gamma = gamma(min(rows, p.mostSymbols()+stages[0].size+stages[len(stages)-1].size))
 }

@@ -31,13 +31,18 @@ func (b *Bounder) prune(f *Form, s *stage, neurons []neuron, errs []float64) {
 	}
 	kept := b.kept[:0]
 	for _, i := range b.kept {
-		if n := &neurons[i]; n.radius < least || (n.imposed == 0 && b.onlyRounding(s, n)) {
+		if n := &neurons[i]; n.radius < least || (n.nearRounding() && b.onlyRounding(s, n)) {
 			errs[i] += n.radius
 		} else {
 			kept = append(kept, i)
 		}
 	}
 	b.kept = kept
+}
+
+// nearRounding is a quick test that a neuron must pass for [Bounder.onlyRounding] to hold.
+func (n *neuron) nearRounding() bool {
+	return n.radius < 0x1p-29*((1+math.Abs(n.slope))*n.size+math.Abs(n.mid))+0x1p100*tiny && n.imposed == 0
 }
 
 // onlyRounding reports whether a residual is no more than the rounding of its value.
@@ -58,11 +63,11 @@ const minWide, minLarge, fewSymbols = 128, 1 << 17, 48
 // halves the unstable ReLUs, so with few inputs that is cheaper than a form which
 // outgrows the network.
 func (b *Bounder) room(s *stage, f *Form) int {
-	room := max(0, s.capacity()-len(f.neurons))
+	room := max(0, b.program.capacity(f, s)-len(f.neurons))
 	if f.inputs == 1 && s.size > minWide && b.program.weights > minLarge && (s.kind == product || s.curve == curve.ReLU) && !b.branching {
 		return min(room, max(0, fewSymbols-len(f.neurons)))
 	}
-	if s.curve == curve.ReLU && f.inputs < 8 && !b.branching {
+	if s.curve == curve.ReLU && f.inputs < 8 && !b.branching && f.head == 0 {
 		return min(room, max(32<<f.inputs, int(math.Sqrt(float64(b.program.weights)))/4))
 	}
 	return room

@@ -71,15 +71,15 @@ func (b *Bounder) product(c, left, right kernel.Mat, rows, cols, depth int) {
 	kernel.Product(c, left, right, rows, cols, depth, kernel.Accumulate)
 }
 
-func (b *Bounder) addAbsDots(dst []float64, a kernel.Mat, x []float64) {
-	if len(dst)*len(x) >= minShared {
-		b.shareRows(len(dst), len(x), func(from, to int) { kernel.AddAbsDots(dst[from:to], a.From(from, 0), x) })
+func (b *Bounder) addAbsDots(dst []float64, a table, x []float64) {
+	if len(dst)*a.head >= minShared {
+		b.shareRows(len(dst), a.head, func(from, to int) { a.from(from).addAbsDots(dst[from:to], x) })
 		return
 	}
-	kernel.AddAbsDots(dst, a, x)
+	a.addAbsDots(dst, x)
 }
 
-// scaleRows applies the factors and shifts that rebase left.
+// scaleRows applies to some heads the factors and shifts that rebase left.
 func (b *Bounder) scaleRows(dst, src kernel.Mat, width int) {
 	if len(b.factors)*width >= minShared {
 		b.shareRows(len(b.factors), width, func(from, to int) {

@@ -74,7 +74,7 @@ func (b *Bounder) trace(f *Form) (loss, rise float64) {
 		if l.stage.curve != curve.ReLU {
 			continue
 		}
-		kernel.AddDots(arguments[l.first:][:l.count], f.rows(l), z[:l.first])
+		f.rows(l).addDots(arguments[l.first:][:l.count], z)
 		for i := l.first; i < l.first+l.count; i++ {
 			t := arguments[i]
 			if arguments[i] = 0; c[i] > 0 {

@@ -85,7 +85,7 @@ func (t *tightener) tighten(s *stage, rows []int32) {
 			t.bound(ends, 0)
 		}
 		if claims = open(); t.steps > 0 {
-			t.bound(claims, t.steps)
+			t.optimise(claims)
 		}
 	case s.curve == curve.ReLU:
 		t.bound(claims, t.steps)
@@ -96,6 +96,28 @@ func (t *tightener) tighten(s *stage, rows []int32) {
 		ranges[c.row].Range = shortened(ranges[c.row].Range)
 	}
 	n.claims = append(n.claims, claims...)
+}
+
+// minOtherShare is the least share of a range that lies beyond 0 from an end that is worth
+// gradient steps. A band grows with that end by the square of the share.
+const minOtherShare = 0.3
+
+// optimise gives such ends their steps, and moves them to the front.
+func (t *tightener) optimise(claims []claim) {
+	var worthy, others []claim
+	for _, c := range claims {
+		r := t.network.stages[c.stage.index].rows[c.row].Range
+		if c.upper {
+			r = r.Neg()
+		}
+		if r.Hi >= minOtherShare*(r.Hi-r.Lo) {
+			worthy = append(worthy, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	copy(claims, append(worthy, others...))
+	t.bound(claims[:len(worthy)], t.steps)
 }
 
 // unknown returns the claims on nodes that no earlier stage has read. Plain intervals

@@ -38,6 +38,9 @@ func (b backend) choose(task query.Task) plan {
 	case inputs == 1 && s.neurons > maxZonotopeNeurons:
 		// Halving one input makes up for any lack of room, and crown's first turn is long.
 		p = plan{[]*entrant{{engine: b.interval, weight: 16}, {engine: b.crown, weight: 2}}, time.Minute}
+	case inputs <= manyInputs && inputs > 1 && !s.multiplies && bounds.For(task.Query).Local() && bounds.ConstraintsOf(task.Query) == nil:
+		// A convolution's zonotope is sparse, so it has room for every residual.
+		p = plan{[]*entrant{{engine: b.interval, weight: 30}, {engine: b.crown, weight: 2}, {engine: b.search, searches: true, weight: 1}}, 4 * time.Second}
 	case inputs <= manyInputs && s.neurons > maxZonotopeNeurons:
 		// A zonotope is far quicker if it has room for the residuals, and else soon hopeless.
 		p = plan{[]*entrant{{engine: b.interval, weight: 2}, {engine: b.crown, weight: 16}, {engine: b.search, searches: true, weight: 1}}, 4 * time.Second}
@@ -69,10 +72,11 @@ func (b backend) choose(task query.Task) plan {
 
 // A shape is the size and kind of what a query's violation needs.
 type shape struct {
-	work    int // multiplications
-	neurons int // of every kind
-	relus   int
-	curved  bool // some curve other than a ReLU varies
+	work       int // multiplications
+	neurons    int // of every kind
+	relus      int
+	curved     bool // some curve other than a ReLU varies
+	multiplies bool // some product or quotient has two varying arguments
 }
 
 func shapeOf(q *query.Query) (s shape) {
@@ -84,6 +88,8 @@ func shapeOf(q *query.Query) (s shape) {
 		}
 		if n.Op == nn.Curve || n.Op == nn.Max {
 			s.neurons += n.Size
+		} else if n.Nonlinear(varying) {
+			s.multiplies = true
 		}
 		if s.work += n.Work(); n.Splits() {
 			s.relus += n.Size

@@ -11,13 +11,16 @@ import (
 	"context"
 
 	"proofmap/backends"
+	"proofmap/backends/internal/shear"
 	"proofmap/bounds"
 	"proofmap/query"
 )
 
 type backend struct {
-	cores  backends.Cores
-	within bool // it bounds each box within the query's constraints
+	cores    backends.Cores
+	within   bool        // it bounds each box within the query's constraints
+	sheared  *shear.Task // nil unless the task is in new coordinates
+	mayShear bool        // it has yet to look for such
 }
 
 // New returns the back end. It borrows any spare cores.
@@ -27,7 +30,7 @@ func (backend) Name() string { return "crown" }
 
 const (
 	// rangeSteps optimise the slopes behind each range. More gain little.
-	rangeSteps = 8
+	rangeSteps = 5
 	// They cost about as much as a region for every so many unstable ReLUs.
 	neuronsPerRegion = 8
 )
@@ -41,6 +44,7 @@ func (b backend) Decide(ctx context.Context, task query.Task) query.Answer {
 		}
 	}
 	if halvesInputs(task) {
+		b.mayShear = shear.Suits(task)
 		return b.splitInputs(ctx, task)
 	}
 	first := b.search(ctx, task, 0)

@@ -112,7 +112,11 @@ func (s *search) lastResort(b *bounds.Batch, n *node) decision {
 		}
 		b.Corner(0, guess)
 	}
-	if witness, ok := backends.Witness(s.task, guess); ok {
+	task := s.task
+	if s.sheared != nil {
+		task, guess = s.sheared.Origin, s.sheared.Guess(guess)
+	}
+	if witness, ok := backends.Witness(task, guess); ok {
 		return decision{answer: &query.Answer{Verdict: query.Violated, Witness: witness}}
 	}
 	return decision{answer: new(query.Undecided(nothingToSplit))}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"proofmap/backends"
+	"proofmap/backends/internal/shear"
 	"proofmap/backends/internal/tree"
 	"proofmap/bounds"
 	"proofmap/certificate"
@@ -45,9 +46,12 @@ type search struct {
 	fresh   bounds.Schedule // for a dual that starts from the default slopes
 	regions int             // how many more it may examine
 	// blames is nil, or is given each input's share of what the unsplit bounds lose.
-	blames  []float64
-	mutex   sync.Mutex // guards it
-	batches sync.Pool  // of *bounds.Batch
+	blames   []float64
+	rates    *[][]float64 // nil, or is given the sensitivities behind those
+	farShort bool         // some such bound must win back most of what it loses
+	mutex    sync.Mutex   // guards them
+	sheared  *shear.Task  // may be nil
+	batches  sync.Pool    // of *bounds.Batch
 }
 
 func newSearch(task query.Task, network *bounds.Network, cores backends.Cores) *search {
@@ -85,7 +89,8 @@ func (s *search) run(ctx context.Context) query.Answer {
 }
 
 func (s *search) start(goal tree.Goal) region {
-	atoms := slices.DeleteFunc(slices.Clone(goal.Atoms), s.network.Constraints().Has)
+	// A shear's limits are left out, which only adds points.
+	atoms := slices.DeleteFunc(slices.Clone(goal.Atoms), func(atom query.PartID) bool { return s.network.Constraints().Has(atom) || s.sheared.IsLimit(atom) })
 	if len(atoms) == 0 {
 		return region{Goal: goal}
 	}

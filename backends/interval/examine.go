@@ -19,6 +19,7 @@ type examiner struct {
 	refutations []certificate.Combination
 	// Of the clause that is farthest from being refuted:
 	worst          bounds.Bound
+	worstSum       []bounds.Term
 	obstacle       query.Obstacle
 	blames, swings []float64 // by input
 	corner         []float64 // the likeliest counterexample, with each input's range as [0, 1]
@@ -74,6 +75,7 @@ func (w *worker) examine() bool {
 			w.findWhatMatters(w.truths)
 		} else if cl.final(c, w.truths) && !(bound.Lower >= w.worst.Lower) && !math.IsNaN(w.worst.Lower) {
 			w.worst, w.obstacle = bound, w.bounder.Obstacle(w.form, w.sum, bound)
+			w.worstSum = append(w.worstSum[:0], w.sum...)
 			w.bounder.Plane(w.form, w.swings)
 			w.minimax.point(w.corner)
 			if w.minimum != nil && w.task.Query.Premise != nil {
@@ -122,30 +124,49 @@ func (w *worker) bound(cl clause) bounds.Bound {
 	w.open = w.open[:min(len(w.open), maxPlanes)]
 	w.minimax.planes, w.minimax.units = w.minimax.planes[:0], w.minimax.units[:0]
 	var bound bounds.Bound
-	swing := 0.0
-	for _, atom := range w.open {
+	swing, relaxed, lead := 0.0, 0, -1
+	for k, atom := range w.open {
 		w.sum = append(w.sum[:0], bounds.Term{Atom: atom, Weight: 1})
 		if bound = b.Lower(form, w.sum); bound.Lower > 0 {
 			return bound
 		}
 		b.Plane(form, w.plane)
 		w.minimax.add(bound.Lower, w.plane)
-		swing = max(swing, bound.Swing)
+		if swing = max(swing, bound.Swing); bound.Slack > 0 {
+			relaxed, lead = relaxed+1, k
+		}
 	}
 	if w.minimax.solve(w.job.Context, -1); len(w.open) > 1 {
-		w.sum = w.sum[:0]
-		for k, weight := range w.minimax.weights {
-			// A float32 is shorter to store.
-			if short := float64(float32(weight)); short > 0 {
-				w.sum = append(w.sum, bounds.Term{Atom: w.open[k], Weight: short})
-			}
+		// A shear's limit that the box straddles may come nearest, though no split would refute
+		// it. So a lone other atom is bounded where that holds, and several without it.
+		if bound = w.weigh(); bound.Lower <= 0 && relaxed == 1 && w.sheared != nil {
+			w.minimax.solve(w.job.Context, lead)
+			bound = w.weigh()
+		} else if bound.Lower <= 0 && relaxed > 1 && w.leansOnLimits() {
+			cl.atoms = slices.DeleteFunc(slices.Clone(cl.atoms), w.sheared.IsLimit)
+			return w.bound(cl)
 		}
-		bound = b.Lower(form, w.sum)
 	}
 	// The atoms' planes may cancel in the sum, though the box is far from flat.
 	bound = b.Improve(form, w.sum, bound)
 	bound.Swing = max(bound.Swing, swing)
 	return bound
+}
+
+func (w *worker) leansOnLimits() bool {
+	return slices.ContainsFunc(w.sum, func(t bounds.Term) bool { return w.sheared.IsLimit(t.Atom) })
+}
+
+// weigh bounds the sum of the open atoms, with the minimax's weights.
+func (w *worker) weigh() bounds.Bound {
+	w.sum = w.sum[:0]
+	for k, weight := range w.minimax.weights {
+		// A float32 is shorter to store.
+		if short := float64(float32(weight)); short > 0 {
+			w.sum = append(w.sum, bounds.Term{Atom: w.open[k], Weight: short})
+		}
+	}
+	return w.bounder.Lower(w.form, w.sum)
 }
 
 // record marks what the last bound refutes, and keeps its hints.

@@ -74,7 +74,11 @@ func (w *worker) project(q *query.Query) (cells.Point, bool) {
 }
 
 func (w *worker) tryGuess() bool {
-	witness, ok := backends.Witness(w.task, w.guess)
+	task, guess := w.task, w.guess
+	if w.sheared != nil {
+		task, guess = w.sheared.Origin, w.sheared.Guess(guess)
+	}
+	witness, ok := backends.Witness(task, guess)
 	if ok {
 		w.found(witness)
 	}
@@ -85,6 +89,9 @@ func (w *worker) tryGuess() bool {
 func (w *worker) tryProjection(q *query.Query) bool {
 	point, ok := w.project(q)
 	if ok = ok && backends.Confirm(w.task, point) == nil; ok {
+		if w.sheared != nil {
+			point = w.sheared.Point(point)
+		}
 		w.found(point)
 	}
 	return ok
@@ -94,13 +101,17 @@ func (w *worker) tryProjection(q *query.Query) bool {
 // because it hides a rare counterexample. It takes about a fifth of the job's
 // time, half to sample the job's box and half to search the task's.
 func (w *worker) sample(box []cells.Range) {
+	task := w.task
+	if w.sheared != nil {
+		task, box = w.sheared.Origin, w.sheared.Cover(box)
+	}
 	rounds := 1 + w.effort/(4*w.program.Weights()+1<<12)
-	if witness, ok := backends.Sample(w.job.Context, w.task, box, w.job.Seed+1, rounds); ok {
+	if witness, ok := backends.Sample(w.job.Context, task, box, w.job.Seed+1, rounds); ok {
 		w.found(witness)
 	} else if w.searching.TryLock() {
 		defer w.searching.Unlock()
 		if w.thorough == nil {
-			w.thorough = backends.NewSearch(w.task, backends.Seed(w.job.Context))
+			w.thorough = backends.NewSearch(task, backends.Seed(w.job.Context))
 		}
 		const stepsInRound = 2 // a round of sampling costs about so many
 		if witness, ok := w.thorough.RunSteps(w.job.Context, stepsInRound*rounds); ok {

@@ -88,7 +88,7 @@ func (side side) minimise(ctx context.Context, box cells.Box, start cells.Point,
 		m.atom--
 	}
 	s := newSearch(task, nil)
-	s.minimum = m
+	s.minimum, s.forecasts = m, false
 	b := s.program.Borrow()
 	m.try(b, task.Box.Centre())
 	if start != nil {

@@ -1,8 +1,7 @@
 package interval
 
 import (
-	"proofmap/backends"
-	"proofmap/certificate"
+	"proofmap/cells"
 	"proofmap/query"
 )
 
@@ -33,21 +32,11 @@ func (w *worker) noteStride() {
 	}
 }
 
-// halveUnseen reports whether it has split a box without bounding it.
-func (w *worker) halveUnseen(n *node) bool {
+// halveByStride reports whether it has split a box that is wider than that.
+func (w *worker) halveByStride(n *node) bool {
 	if w.stride == 0 {
 		return false
 	}
-	step := certificate.Step{Rule: certificate.SplitInput, Input: w.varying[0]}
-	side := n.Region.box[step.Input]
-	if step.At = side.Lo/2 + side.Hi/2; !(side.Hi-side.Lo > w.stride && side.Lo < step.At && step.At < side.Hi) {
-		return false
-	}
-	w.reserveForm(n)
-	half := node{Region: region{truths: n.Region.truths, orphan: true}, Priority: float64(n.Depth)}
-	halves := []node{half, half}
-	halves[0].Region.box, halves[1].Region.box = backends.Halves(n.Region.box, step.Input, step.At)
-	w.job.Split(n, &step, halves, 0)
-	n.Region.box, n.Region.truths = nil, nil
-	return true
+	side := n.Region.box[w.varying[0]]
+	return side.Hi-side.Lo > w.stride && w.halveUnseen(n, cells.Radii(n.Region.box))
 }

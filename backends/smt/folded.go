@@ -17,12 +17,16 @@ var forms = sync.Pool{New: func() any { return new(bounds.Form) }}
 // fold gives a piece the engine's rows as its facts. It leaves it alone where a value may be
 // undefined or has overflowed, and where the engine had no room for every residual.
 func (p *piece) fold(ctx context.Context, q *query.Query) {
-	b, form := bounds.ForBox(q, p.box).Borrow(), forms.Get().(*bounds.Form)
+	program := bounds.ForBox(q, p.box)
+	b, form := program.Borrow(), forms.Get().(*bounds.Form)
 	defer b.Return()
 	defer forms.Put(form)
 	defer form.Release()
 	b.Done = ctx.Done()
-	if b.Relax(form, nil, p.box.Ranges()); form.Truncated() {
+	if !program.Local() {
+		b.Relax(form, nil, p.box.Ranges())
+	}
+	if program.Local() || form.Truncated() {
 		b.RelaxForBranching(form, p.box.Ranges())
 	}
 	if form.Truncated() || form.Interrupted() {

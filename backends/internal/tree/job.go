@@ -48,6 +48,16 @@ func (j *Job[R]) wait() {
 	*j.hasCore = j.cores.TryAcquire()
 }
 
+// Examined returns how much of its budget the job has used.
+func (j *Job[R]) Examined() int { return j.examined }
+
+// Spend uses some of the budget, for work on regions that Next didn't give.
+func (j *Job[R]) Spend(regions int) {
+	if j.examined += regions; j.turn.Paused() {
+		j.wait()
+	}
+}
+
 // Exhausted reports whether the job has used its budget.
 func (j *Job[R]) Exhausted() bool { return j.examined >= j.budget }
 
@@ -74,15 +84,26 @@ func (j *Job[R]) finish(n *Node[R], steps int) {
 // Split divides a region into parts, which are in the order of the step's rule.
 // The given one is taken first.
 func (j *Job[R]) Split(n *Node[R], step *certificate.Step, parts []Node[R], first int) {
-	j.write(n, step)
-	n.parts, n.open = parts, len(parts)
+	j.Divide(n, step, parts)
 	for i := range slices.Backward(parts) {
-		if parts[i].parent, parts[i].Depth = n, n.Depth+1; i != first {
-			j.stack = append(j.stack, &parts[i])
+		if i != first {
+			j.Push(&parts[i])
 		}
 	}
-	j.stack = append(j.stack, &parts[first])
+	j.Push(&parts[first])
 }
+
+// Divide is Split for a worker that answers for the parts itself, or pushes them.
+func (j *Job[R]) Divide(n *Node[R], step *certificate.Step, parts []Node[R]) {
+	j.write(n, step)
+	n.parts, n.open = parts, len(parts)
+	for i := range parts {
+		parts[i].parent, parts[i].Depth = n, n.Depth+1
+	}
+}
+
+// Push makes an open region the next.
+func (j *Job[R]) Push(n *Node[R]) { j.stack = append(j.stack, n) }
 
 // Abandon gives up a region, and the job's open ones that are deeper than a depth.
 // The search goes on elsewhere, for a counterexample.

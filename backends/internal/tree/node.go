@@ -12,6 +12,7 @@ type Node[R any] struct {
 	Region   R
 	Priority float64 // among jobs, the lowest runs first
 	Depth    int
+	Size     float32 // beside the other parts of its split; 0 if they are equal
 
 	// A case of a disjunction narrows no range. So if its proof uses none of what
 	// the case assumes, that proof holds for the parent, and the search jumps back

@@ -35,8 +35,12 @@ func (s *survey[R]) visit(n *Node[R], share float64, bound *query.Obstacle) (ope
 	if n.noted && n.obstacle.Lower > bound.Lower {
 		bound = &n.obstacle
 	}
+	total := 0.0
 	for i := range n.parts {
-		part := 1 / float64(len(n.parts))
+		total += float64(cmp.Or(n.parts[i].Size, 1))
+	}
+	for i := range n.parts {
+		part := float64(cmp.Or(n.parts[i].Size, 1)) / total
 		if n.parts[i].Assumes != nil {
 			part = 1 // each case of a disjunction covers the whole region
 		}

@@ -1,0 +1,121 @@
+package bounds
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"proofmap/cells"
+	"proofmap/nn"
+	"proofmap/nn/curve"
+	"proofmap/nn/nntest"
+	"proofmap/query"
+)
+
+// checkSubBoxes checks a batch's ranges and planes, and the forms made with its ranges, against a
+// math/big evaluation. It returns the summed widths of its ranges and of those that refolding gives.
+func checkSubBoxes(t *testing.T, rng *rand.Rand, g *nn.Graph, out nn.NodeID, box []cells.Range, count, points int) (batched, refolded float64) {
+	t.Helper()
+	b := For(outputsQuery(g, out)).Borrow()
+	var parent, child Form
+	var s SubBoxes
+	if b.RelaxThoroughly(&parent, box); !s.Prepare(b, &parent, cells.Radii(box)) {
+		return 0, 0
+	}
+	boxes, forms := make([][]cells.Range, count), make([]Form, count)
+	for k := range boxes {
+		boxes[k] = shrink(rng, box)
+	}
+	s.Relax(b, forms, boxes)
+	for k, inner := range boxes {
+		b.Relax(&child, &parent, inner)
+		r, other := b.Range(&forms[k], 0), b.Range(&child, 0)
+		batched, refolded = batched+r.Hi-r.Lo, refolded+other.Hi-other.Lo
+		b.RelaxWithin(&child, &parent, inner, s.Ranges(k))
+		sum := []Term{{0, rng.Float64()}, {1, 1}}
+		for range points {
+			point := sample(rng, inner)
+			values := nntest.Exact(g, point)[out]
+			total := new(big.Float).SetPrec(values[0].Prec()).Mul(values[0], big.NewFloat(sum[0].Weight))
+			total.Add(total, values[1])
+			for _, f := range []*Form{&forms[k], &child} {
+				for i, value := range values {
+					if v := b.Range(f, query.PartID(i)); outside(value, v) {
+						t.Fatalf("output %d is %g at %v, outside %v", i, value, point, v)
+					}
+				}
+				if lower := b.Lower(f, sum).Lower; outside(total, cells.Range{Lo: lower, Hi: math.Inf(1)}) {
+					t.Fatalf("the sum is %g at %v, below its bound %g", total, point, lower)
+				}
+			}
+		}
+	}
+	return batched, refolded
+}
+
+func TestSubBoxesContainExactValues(t *testing.T) {
+	curves := []*curve.Curve{curve.ReLU, curve.ReLU, curve.ReLU, curve.Tanh, curve.Sigmoid}
+	var batched, refolded float64
+	for seed := range uint64(150) {
+		rng, g := rand.New(rand.NewPCG(seed, 11)), new(nn.Graph)
+		x, magnitudes := g.Input(2+rng.IntN(3)), []float64{0, 0, 3, 25}[seed%4]
+		for range 1 + rng.IntN(3) {
+			x = g.Apply(curves[rng.IntN(len(curves))], nntest.Dense(rng, g, x, 1+rng.IntN(6), magnitudes))
+		}
+		box := slices.Repeat([]cells.Range{{Lo: -1, Hi: 1.5}}, g.Inputs)
+		a, b := checkSubBoxes(t, rng, g, nntest.Dense(rng, g, x, 2, magnitudes), box, 1+rng.IntN(MaxSubBoxes), 6)
+		if magnitudes == 0 {
+			batched, refolded = batched+a, refolded+b
+		}
+	}
+	if !(batched < 0.95*refolded) {
+		t.Errorf("the batches' ranges add up to %g, and those of refolding to %g", batched, refolded)
+	}
+}
+
+func TestSubBoxesWithTails(t *testing.T) {
+	for seed := range uint64(2) {
+		rng := rand.New(rand.NewPCG(seed, 9))
+		g, out := nntest.Camera(rng, 3, 2, seed == 1)
+		box := []cells.Range{{Lo: 0, Hi: 0.1}, {Lo: -0.1, Hi: 0}, {Lo: -0.2, Hi: 0.2}}
+		if batched, refolded := checkSubBoxes(t, rng, g, out, box, 6, 1); !(0 < batched && batched < 2*refolded) {
+			t.Errorf("seed %d: the batch's ranges add up to %g, and those of refolding to %g", seed, batched, refolded)
+		}
+	}
+}
+
+// A linear function less some ReLUs is least at a corner, so those are all the points that matter.
+func TestCornersWinBackPartOfTheChords(t *testing.T) {
+	const inputs = 5
+	var lost, lostByChords float64
+	for seed := range uint64(200) {
+		rng, g := rand.New(rand.NewPCG(seed, 12)), new(nn.Graph)
+		x, neurons := g.Input(inputs), 1+rng.IntN(4)
+		relus := g.Sum(g.Apply(curve.ReLU, nntest.Dense(rng, g, x, neurons, 0)), nn.Whole(neurons))
+		out := g.Sub(g.Binary(nn.Mul, nntest.Dense(rng, g, x, 1, 0), g.Const(2)), relus)
+		b, box := For(outputsQuery(g, out)).Borrow(), slices.Repeat([]cells.Range{{Lo: -1, Hi: 1}}, inputs)
+		var parent Form
+		var s SubBoxes
+		forms := make([]Form, 1)
+		b.Relax(&parent, nil, box)
+		s.Prepare(b, &parent, cells.Radii(box))
+		s.Relax(b, forms, [][]cells.Range{box})
+		least, point := math.Inf(1), make([]float64, inputs)
+		for corner := range 1 << inputs {
+			for i := range point {
+				point[i] = float64(corner>>i&1*2 - 1)
+			}
+			least = min(least, nn.Evaluate(g, point, out)[0][0])
+		}
+		lower := b.Range(&forms[0], 0).Lo
+		if lower > least+1e-12 {
+			t.Fatalf("seed %d: the bound %g is above the value %g", seed, lower, least)
+		}
+		lost, lostByChords = lost+least-lower, lostByChords+least-b.Range(&parent, 0).Lo
+	}
+	if !(lost < lostByChords/2) {
+		t.Errorf("the bounds lose %g, and the chords alone %g", lost, lostByChords)
+	}
+}
