@@ -11,6 +11,7 @@ import (
 	"proofmap/cells"
 	"proofmap/internal/runner"
 	"proofmap/nn"
+	"proofmap/nn/eval"
 	"proofmap/problem"
 	"proofmap/query"
 	"proofmap/results"
@@ -171,7 +172,7 @@ func (b *boxes) solution() *Solution {
 	result, cause := b.result()
 	s := &Solution{Result: result, Arithmetic: b.Arithmetic(), Boxes: b.Len()}
 	if result == Sat {
-		s.Witness, s.Outputs = b.Query.Assignment(cause.Witness)
+		s.Witness, s.Outputs = b.Query.Assignment(cause.Witness, eval.At)
 	} else if cause != nil {
 		if s.Reason, s.Shortfall = cause.Reasons(), cause.Shortfall(); s.Reason == query.ReasonTimeout {
 			s.Reason = ""

@@ -73,14 +73,14 @@ func (p *Program) neuronsRead(top *stage, first int) (count int) {
 			middle = conv.Y.Out/2*conv.X.Out + conv.X.Out/2
 		}
 	}
-	read := make([][]int32, top.index+1)
-	read[top.index] = []int32{int32(middle)}
-	var entries []nn.Entry
+	read := make([][]bool, top.index+1)
+	read[top.index] = make([]bool, len(top.bias))
+	read[top.index][middle] = true
 	for _, s := range slices.Backward(p.stages[first : top.index+1]) {
-		slices.Sort(read[s.index])
-		rows := slices.Compact(read[s.index])
-		if s != top && s.kind == curved {
-			count += len(rows)
+		for _, is := range read[s.index] {
+			if is && s != top && s.kind == curved {
+				count++
+			}
 		}
 		for _, l := range s.links {
 			if _, dense := l.matrix.(*nn.Dense); l.source.index < first {
@@ -88,15 +88,32 @@ func (p *Program) neuronsRead(top *stage, first int) (count int) {
 			} else if dense {
 				return p.weights
 			}
-			for _, row := range rows {
-				entries = l.matrix.AppendRow(entries[:0], int(row))
-				for _, e := range entries {
-					read[l.source.index] = append(read[l.source.index], e.Col)
-				}
+			if read[l.source.index] == nil {
+				read[l.source.index] = make([]bool, l.source.size)
 			}
+			markColumns(read[l.source.index], l.matrix, read[s.index])
 		}
 	}
 	return count
+}
+
+// markColumns marks the columns that the marked rows read.
+func markColumns(columns []bool, m nn.Matrix, rows []bool) {
+	// The channels of a convolution's group all read the same patch.
+	plane, channels := 1, 1
+	if conv, ok := m.(*nn.Conv); ok {
+		plane, channels = conv.X.Out*conv.Y.Out, conv.OutChannels/conv.Groups
+	}
+	var entries []nn.Entry
+	for row, marked := range rows {
+		if !marked || (row/plane%channels > 0 && rows[row-plane]) {
+			continue
+		}
+		entries = m.AppendRow(entries[:0], row)
+		for _, e := range entries {
+			columns[e.Col] = true
+		}
+	}
 }
 
 // headOf returns how many columns the heads of a stage's rows have, if the stage is next.

@@ -55,7 +55,7 @@ func (s *SubBoxes) Prepare(b *Bounder, f *Form, radii []float64) bool {
 			return false
 		}
 	}
-	s.schedule.write(f, radii, &b.sum)
+	s.write(f, radii, &b.sum)
 	symbols := len(f.neurons)
 	s.bands, s.traces, s.coefficients = resize(s.bands, symbols), resize(s.traces, symbols), resize(s.coefficients, symbols+kernel.LanePadding)
 	clear(s.coefficients)

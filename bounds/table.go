@@ -167,7 +167,7 @@ func (s *tailSum) take(store *tailStore) tail {
 // takeDownward empties the sum from its last column to its first. Visit may add to
 // the columns before the one that it is shown.
 func (s *tailSum) takeDownward(visit func(column int, value float64)) {
-	for i := len(s.marks) - 1; i >= 0; i-- {
+	for i := range slices.Backward(s.marks) {
 		for s.marks[i] != 0 {
 			bit := (bits.Len64(s.marks[i]) - 1) & 63
 			column := 64*i + bit

@@ -109,7 +109,7 @@ func (r *region) relaxation() *relaxation {
 // backward returns each variable's coefficient as a pass meets it, and the bound less the sum's constant.
 func (x *relaxation) backward(sum, slopes []float64) (coefficients []float64, lower float64) {
 	coefficients = slices.Clone(sum)
-	for v := len(sum) - 1; v >= 0; v-- {
+	for v := range slices.Backward(sum) {
 		if lower -= math.Abs(coefficients[v]); x.widths[v] > 0 && coefficients[v] > 0 {
 			factor := coefficients[v] * (slopes[v] - x.chords[v]) / x.radii[v]
 			lower += factor * x.centres[v]

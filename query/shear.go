@@ -18,7 +18,10 @@ type Shear struct {
 }
 
 // A shear adds these to the numbers of a graph's nodes, and of a condition's parts.
-const NodesOfShear, PartsOfShear = 2, 2
+const (
+	NodesOfShear = 2
+	PartsOfShear = 2
+)
 
 // Apply returns the task in the new coordinates, which has a violation exactly if the
 // given one has. Its box holds the image of the old box, and its violation adds that the

@@ -119,7 +119,7 @@ func (s *search) work(job *tree.Job[region]) {
 	if job.Exhausted() && s.minimum == nil {
 		w.sample(box)
 	}
-	w.search, w.job, w.batcher.anchor = nil, nil, nil
+	w.search, w.job, w.anchor = nil, nil, nil
 }
 
 // keepForms shortens the path of forms. Small ones stay behind it, for their memory.

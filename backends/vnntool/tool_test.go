@@ -51,7 +51,7 @@ func verify(network, property string) error {
 		switch answer := chain.Decide(context.Background(), problem.Task(id)); answer.Verdict {
 		case query.Violated:
 			fmt.Println("sat")
-			x, y := problem.Assignment(answer.Witness)
+			x, y := problem.Assignment(answer.Witness, nn.Evaluate)
 			return vnnlib.WriteWitness(os.Stdout, x, y)
 		case query.Unknown:
 			word = "unknown"

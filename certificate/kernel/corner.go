@@ -66,12 +66,13 @@ func (s *system) stakes(l *layer) [][]stake {
 // higher the sum's least value is than the rest of the pass will find.
 func (s *fixedSum) eliminateFirst(l *layer, lower func(int32) *image, below *table) span {
 	count, scale := len(l.neurons), s.scale
-	weights, budgets := append(s.chords[:0], s.cells[l.first:][:count]...), s.cells[:l.first]
+	s.chords = append(s.chords[:0], s.cells[l.first:][:count]...)
+	earlier := s.cells[:l.first]
 	if s.eliminate(l.first, int32(count), l.lines, lower, below); s.scale < scale {
 		return span{}
 	}
-	s.chords = append(weights, budgets...)
-	weights, budgets = s.chords[:count], s.chords[count:]
+	s.chords = append(s.chords, earlier...)
+	weights, budgets := s.chords[:count], s.chords[count:]
 	var gain int64
 	for i, stakes := range l.stakes {
 		if weights[i] < 0 && l.lines[i][1] == nil {

@@ -114,7 +114,7 @@ func TestAnInequalityLendsItsBound(t *testing.T) {
 	}
 	var text strings.Builder
 	const want = "X real [1,2]\n1.0\n0.5\nY Real [2]\n1.5\n0.5\nA real [1,2]\n-1.0\n0.5\nB real [2]\n-0.5\n0.0\n"
-	if err := WriteAssignment(&text, p.Tensors(p.Assignment(cells.Point{big.NewRat(1, 1), big.NewRat(1, 2), big.NewRat(-1, 1)}))); err != nil || text.String() != want {
+	if err := WriteAssignment(&text, p.Tensors(p.Assignment(cells.Point{big.NewRat(1, 1), big.NewRat(1, 2), big.NewRat(-1, 1)}, nn.Evaluate))); err != nil || text.String() != want {
 		t.Errorf("%v: the assignment is\n%s", err, &text)
 	}
 	if values := ReadAssignment(want); len(values) != 8 || values["A[0,0]"] != -1 {
@@ -169,7 +169,7 @@ func FuzzVersion2(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		p, err := load2(version + text)
 		for id := cells.ID(0); err == nil && int(id) < p.Len(); id++ {
-			if task := p.Task(id); len(task.Box) != task.Query.Graph.Inputs || p.Tensors(p.Assignment(task.Box.Centre())) == nil {
+			if task := p.Task(id); len(task.Box) != task.Query.Graph.Inputs || p.Tensors(p.Assignment(task.Box.Centre(), nn.Evaluate)) == nil {
 				t.Errorf("task %d has the box %v", id, task.Box)
 			}
 		}

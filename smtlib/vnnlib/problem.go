@@ -179,15 +179,15 @@ func (p *Problem) Task(id cells.ID) query.Task {
 }
 
 // Assignment returns all the models' inputs at a point of a task, and their
-// outputs there in float64.
-func (p *Problem) Assignment(point cells.Point) (x []*big.Rat, y []float64) {
+// outputs there in float64, by [nn.Evaluate] or a quicker one of its kind.
+func (p *Problem) Assignment(point cells.Point, evaluate func(*nn.Graph, []float64, ...nn.NodeID) [][]float64) (x []*big.Rat, y []float64) {
 	if p.single { // the task's violation holds for any rounding of its point
 		point = slices.Clone(point)
 		for i := range point {
 			point[i] = toFloat32(point[i], 0)
 		}
 	}
-	x, y = slices.Clone(p.fixed), nn.Evaluate(p.network.graph, point.Floats(), p.network.sources[outputs])[0]
+	x, y = slices.Clone(p.fixed), evaluate(p.network.graph, point.Floats(), p.network.sources[outputs])[0]
 	for i, input := range p.free {
 		x[input] = point[i]
 	}

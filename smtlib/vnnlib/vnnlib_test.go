@@ -147,7 +147,7 @@ func TestFixedInputsBecomeConstants(t *testing.T) {
 		t.Fatalf("the inputs are %v", p.Names)
 	}
 	var witness strings.Builder
-	x, y := p.Assignment(cells.Point{new(big.Rat)})
+	x, y := p.Assignment(cells.Point{new(big.Rat)}, nn.Evaluate)
 	if err := WriteWitness(&witness, x, y); err != nil || witness.String() != "((X_0 0.1)\n (X_1 0.0)\n (X_2 0.25)\n (Y_0 0.1)\n (Y_1 0.1))\n" {
 		t.Errorf("%v: the witness is %s", err, &witness)
 	}

@@ -53,7 +53,7 @@ const ReasonNoReplay = "the query is sat over the reals, but its witness doesn't
 // model's inputs and outputs, as [Problem.Assignment] does.
 func (p *Problem) Replay(id cells.ID, point cells.Point) (x []*big.Rat, y []float64, ok bool) {
 	if p.single { // its witness holds in every execution
-		x, y = p.Assignment(point)
+		x, y = p.Assignment(point, nn.Evaluate)
 		return x, y, true
 	}
 	r := replay{tolerance: big.NewRat(1, 10000), derivations: p.derivations}
