@@ -26,14 +26,19 @@ const (
 	minWork = 1 << 15
 )
 
+type multiplications int
+
 // Suits reports whether a task is worth looking for a shear.
 func Suits(task query.Task) bool {
-	work := 0
-	for i := range task.Query.Graph.Nodes {
-		work += task.Query.Graph.Nodes[i].Work()
-	}
 	inputs := task.Box.Varying()
-	return work >= minWork && 1 < inputs && inputs <= maxInputs && task.Query.Errors() == 0
+	return 1 < inputs && inputs <= maxInputs && query.Derive(task.Query, workOf) >= minWork && task.Query.Errors() == 0
+}
+
+func workOf(q *query.Query) (work multiplications) {
+	for i := range q.Graph.Nodes {
+		work += multiplications(q.Graph.Nodes[i].Work())
+	}
+	return work
 }
 
 // Fit returns the task with its costliest input sheared, or nil if that promises too little.
