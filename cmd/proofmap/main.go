@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"proofmap"
 
@@ -18,6 +19,8 @@ const (
 	exitInterrupted = 130
 )
 
+const ballast = 8 << 20
+
 // commands holds each command's constructor. A command's file adds its own.
 var commands []func() *cobra.Command
 
@@ -27,6 +30,9 @@ func run(args []string) int {
 	ctx, release := catchInterrupts()
 	defer release()
 	proofmap.LimitMemory(0)
+	// The collector paces itself by the live heap. These pages are never touched, and spare
+	// a short run most of its collections.
+	defer runtime.KeepAlive(make([]byte, ballast))
 
 	root := &cobra.Command{
 		Use:           "proofmap",
