@@ -18,12 +18,28 @@ import (
 // part δ of each makes 2δ, wherever xᵢ is. So each ReLU draws on the budgets |ℓᵢ| for both sums, and
 // the bound rises by twice the lesser draw. That about halves what the first layer costs.
 type corners struct {
-	coefficients []kernel.Lanes // of the first layer's symbols, in the last pass
-	radii        [][kernel.Boxes]float32
-	caps         []kernel.Caps // by symbol and input
-	budgets      []kernel.Lanes
-	draws        []kernel.Lanes
-	share        float32 // of the draws, that their rounding leaves
+	count int // of the first layer's symbols, or 0 if the rule isn't used
+	radii [][kernel.Boxes]float32
+	caps  []kernel.Caps // by symbol and input
+	share float32       // of the draws, that their rounding leaves
+}
+
+// A ledger is one pass's account with the corners.
+type ledger struct {
+	met            []int32        // the first layer's symbols that it has met
+	coefficients   []kernel.Lanes // and theirs
+	budgets, draws []kernel.Lanes
+}
+
+func (l *ledger) start(c *corners) {
+	l.budgets, l.draws = resize(l.budgets, 2*len(c.radii)), resize(l.draws, 2*len(c.radii))
+}
+
+func (l *ledger) meet(symbols []int32, coefficients []kernel.Lanes) {
+	l.met = append(l.met, symbols...)
+	for _, k := range symbols {
+		l.coefficients = append(l.coefficients, coefficients[k])
+	}
 }
 
 // maxCornerTerms limits the first layer's weights, which each pass reads twice.
@@ -34,8 +50,7 @@ func (c *corners) start(f *Form, boxes [][]cells.Range) {
 	if first.stage.curve == curve.ReLU && first.count*f.inputs <= maxCornerTerms {
 		count = first.count
 	}
-	c.coefficients, c.caps, c.radii = resize(c.coefficients, count), resize(c.caps, count*f.inputs), resize(c.radii, f.inputs)
-	c.budgets, c.draws = resize(c.budgets, 2*f.inputs), resize(c.draws, 2*f.inputs)
+	c.count, c.caps, c.radii = count, resize(c.caps, count*f.inputs), resize(c.radii, f.inputs)
 	// Each budget is drawn on by every ReLU, and each draw is scaled by a sum over the inputs.
 	c.share = float32(1 - float64(count+f.inputs+16)*0x1p-21)
 	clear(c.caps)
@@ -50,7 +65,7 @@ func (c *corners) start(f *Form, boxes [][]cells.Range) {
 // learn takes the first layer's bands in one box.
 func (c *corners) learn(f *Form, neurons []neuron, box int) {
 	rows := f.rows(&f.layers[0])
-	for k := range c.coefficients {
+	for k := range c.count {
 		n := &neurons[k]
 		row, caps := rows.From(k, 1).Data, c.caps[k*f.inputs:][:f.inputs]
 		for i := range caps {
@@ -65,16 +80,17 @@ func (c *corners) learn(f *Form, neurons []neuron, box int) {
 	}
 }
 
-// recover raises the totals of a pass that has left the inputs some coefficients.
-func (c *corners) recover(total *kernel.Lanes, inputs []kernel.Lanes) {
-	if len(c.coefficients) == 0 {
+// recover raises the totals of a pass that has left the inputs some coefficients, and empties its ledger.
+func (c *corners) recover(total *kernel.Lanes, l *ledger, inputs []kernel.Lanes) {
+	if len(l.met) == 0 {
 		return
 	}
-	kernel.Budgets(c.budgets, inputs, c.radii)
+	kernel.Budgets(l.budgets, inputs, c.radii)
 	var drawn kernel.Lanes
-	for k := range c.coefficients {
-		kernel.Recover(&drawn, &c.coefficients[k], c.budgets, c.caps[k*len(c.radii):][:len(c.radii)], c.draws)
+	for n, k := range l.met {
+		kernel.Recover(&drawn, &l.coefficients[n], l.budgets, c.caps[int(k)*len(c.radii):][:len(c.radii)], l.draws)
 	}
+	l.met, l.coefficients = l.met[:0], l.coefficients[:0]
 	for lane, x := range drawn {
 		total[lane] += 2 * c.share * x
 	}

@@ -17,7 +17,7 @@
 //
 // A convolution's rows read few of the residuals, and list those (local.go, table.go).
 // [SubBoxes] bounds many boxes inside one form at once, and makes no forms of them
-// (subboxes.go, schedule.go, corners.go, planes.go).
+// (subboxes.go, schedule.go, lanepass.go, corners.go, planes.go).
 //
 // A [Network] is for inputs too many to be symbols. It keeps a range for each neuron
 // (network.go, tighten.go), and runs batches of backward passes through the stages

@@ -24,10 +24,10 @@ const (
 )
 
 // trace records the coefficients of some symbols, counted from first, and any leans.
-func (s *SubBoxes) trace(first int, picks []int32, leans []float32) {
+func (p *lanePass) trace(first int, picks []int32, leans []float32) {
 	for k, pick := range picks {
-		t := &s.traces[first+int(pick)]
-		if t.coefficients = [kernel.Boxes]float32(s.coefficients[first+int(pick)][:]); leans != nil {
+		t := &p.batch.traces[first+int(pick)]
+		if t.coefficients = [kernel.Boxes]float32(p.coefficients[first+int(pick)][:]); leans != nil {
 			t.lean = leans[k]
 		}
 	}
@@ -35,15 +35,15 @@ func (s *SubBoxes) trace(first int, picks []int32, leans []float32) {
 
 // boundAtom writes an atom's row and range in each form. Where its bound falls just short of 0,
 // a few gradient steps move the lines below the ReLUs.
-func (s *SubBoxes) boundAtom(b *Bounder, forms []Form, i int) {
+func (s *SubBoxes) boundAtom(b *Bounder, p *lanePass, forms []Form, i int) {
 	top, rate := len(s.layers)-1, atomRate
 	for k := range s.traces {
 		s.traces[k].centres = s.bands[k].Centre
 	}
 	for round, stepped := 0, true; stepped; round, rate = round+1, rate*atomDecay {
-		total := s.passBack(top, i)
-		s.trace(0, s.inputs, nil)
-		ends := s.finish(top, i, total)
+		total := p.run(i)
+		p.trace(0, s.inputs, nil)
+		ends := p.finish(total)
 		stepped = false
 		for box := range forms {
 			atom, r := &forms[box].last().operands[i], s.rangeOf(top, i, box, &ends)

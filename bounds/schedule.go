@@ -45,6 +45,7 @@ type laneLayer struct {
 	constants []float64
 	errors    []float64 // by row, for a factor of 1
 	passes    [][]visit // by row
+	work      int       // about the multiply-adds of them all
 	// The rows of a block have tails in the same columns, as the channels of one pixel do.
 	blocks  [][]int32
 	blockOf []int32
@@ -69,6 +70,7 @@ func (s *schedule) write(f *Form, radii []float64, marks *tailSum) {
 			lanes.group(rows.tails[:l.count])
 		}
 		lanes.constants, lanes.errors, lanes.passes = resize(lanes.constants, len(arguments)), resize(lanes.errors, len(arguments)), resize(lanes.passes, len(arguments))
+		picked := len(s.picks)
 		for i := range arguments {
 			n, head, t := &arguments[i], rows.From(i, 0).Data[:l.head], tail{}
 			if rows.tails != nil {
@@ -87,6 +89,7 @@ func (s *schedule) write(f *Form, radii []float64, marks *tailSum) {
 				lanes.passes[i] = s.pass(k, &t, marks)
 			}
 		}
+		lanes.work = (len(s.picks) - picked) * l.head * kernel.Boxes
 	}
 }
 

@@ -31,14 +31,11 @@ const MaxSubBoxes = kernel.Boxes
 type SubBoxes struct {
 	schedule
 
-	bands        []kernel.Bands // by symbol
-	coefficients []kernel.Lanes // by symbol; 0 between passes
-	row          [1]int32       // that a pass starts from
-	factors      [chunk]kernel.Lanes
-	ends         []kernel.Lanes // by row of the layer at hand
-	corners      corners
-	ranges       [kernel.Boxes][]cells.Range // by symbol
-	traces       []laneTrace                 // by symbol, of an atom's pass
+	bands   []kernel.Bands // by symbol
+	ends    []kernel.Lanes // by row of the layer at hand
+	corners corners
+	ranges  [kernel.Boxes][]cells.Range // by symbol
+	traces  []laneTrace                 // by symbol, of an atom's pass
 }
 
 // Prepare makes ready for boxes in a form, which must not change meanwhile. The radii, by
@@ -57,8 +54,7 @@ func (s *SubBoxes) Prepare(b *Bounder, f *Form, radii []float64) bool {
 	}
 	s.write(f, radii, &b.sum)
 	symbols := len(f.neurons)
-	s.bands, s.traces, s.coefficients = resize(s.bands, symbols), resize(s.traces, symbols), resize(s.coefficients, symbols+kernel.LanePadding)
-	clear(s.coefficients)
+	s.bands, s.traces = resize(s.bands, symbols), resize(s.traces, symbols)
 	return true
 }
 
@@ -75,10 +71,15 @@ func (s *SubBoxes) Relax(b *Bounder, forms []Form, boxes [][]cells.Range) bool {
 	for k := range f.layers[:len(f.layers)-1] {
 		l := &f.layers[k]
 		s.ends = resize(s.ends, l.count)
-		for i := range s.ends {
-			if s.ends[i] = s.finish(k, i, s.passBack(k, i)); i%chunk == 0 && closed(b.Done) {
-				return false
+		b.share(l.count, s.layers[k].work, func(from, to int) {
+			p := s.startPasses(k)
+			defer p.release()
+			for i := from; i < to && (i%chunk != 0 || !closed(b.Done)); i++ {
+				s.ends[i] = p.finish(p.run(i))
 			}
+		})
+		if closed(b.Done) {
+			return false
 		}
 		for box := range boxes {
 			if s.relax(b, k, box); k == 0 {
@@ -89,8 +90,10 @@ func (s *SubBoxes) Relax(b *Bounder, forms []Form, boxes [][]cells.Range) bool {
 	for box := range boxes {
 		forms[box].startPlanes(f, boxes[box])
 	}
+	p := s.startPasses(len(f.layers) - 1)
+	defer p.release()
 	for i := range f.last().operands {
-		s.boundAtom(b, forms[:len(boxes)], i)
+		s.boundAtom(b, p, forms[:len(boxes)], i)
 	}
 	return true
 }
@@ -111,52 +114,10 @@ func (s *SubBoxes) shiftInputs(boxes [][]cells.Range) {
 	}
 }
 
-var bothSigns = [1]kernel.Lanes{{
-	1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1,
-}}
-
-// passBack runs row i of a layer, and its negative, back to the inputs. It leaves their
-// coefficients, and returns the constants that it has gathered on the way.
-func (s *SubBoxes) passBack(layer, i int) (total kernel.Lanes) {
-	s.row[0] = int32(i)
-	s.layers[layer].AddHeads(s.coefficients, s.row[:], bothSigns[:])
-	if tails := s.form.rows(&s.form.layers[layer]).tails; tails != nil {
-		kernel.AddTail(s.coefficients, tails[i].columns, tails[i].values)
-	}
-	for _, v := range s.layers[layer].passes[i] {
-		l, picks := &s.form.layers[v.layer], s.picks[v.rows:][:v.count]
-		var leans []float32
-		if l.stage.curve == curve.ReLU {
-			leans = s.leans[v.leans:][:v.count]
-		}
-		if layer == len(s.layers)-1 {
-			s.trace(l.first, picks, leans)
-		}
-		if v.layer == 0 {
-			copy(s.corners.coefficients, s.coefficients[l.first:])
-		}
-		kernel.Relax(&total, s.factors[:], s.coefficients[l.first:], s.bands[l.first:], picks, leans)
-		s.layers[v.layer].AddHeads(s.coefficients, picks, s.factors[:])
-		s.layers[v.layer].AddBlocks(s.coefficients, s.picks[v.blocks:][:v.blockCount], s.factors[:])
-	}
-	return total
-}
-
-// finish ends a pass over the boxes.
-func (s *SubBoxes) finish(layer, i int, total kernel.Lanes) kernel.Lanes {
-	if len(s.layers[layer].passes[i]) > 0 {
-		s.corners.recover(&total, s.coefficients[1:])
-	}
-	for inputs := range slices.Chunk(s.inputs, chunk) {
-		kernel.Relax(&total, s.factors[:], s.coefficients, s.bands, inputs, nil)
-	}
-	return total
-}
-
 // rangeOf returns that of a row in one box, from its pass's ends. An end that overflowed says nothing.
 func (s *SubBoxes) rangeOf(layer, i, box int, ends *kernel.Lanes) cells.Range {
 	lanes, r := &s.layers[layer], s.form.arguments(&s.form.layers[layer])[i].Range
-	if layer == 0 && len(s.corners.coefficients) > 0 { // their chords must span the whole row
+	if layer == 0 && s.corners.count > 0 { // their chords must span the whole row
 		r = cells.Unbounded()
 	}
 	if lo := lanes.constants[i] + float64(ends[box]) - lanes.errors[i]; lo > r.Lo && lo <= r.Hi {

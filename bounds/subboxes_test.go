@@ -119,3 +119,48 @@ func TestCornersWinBackPartOfTheChords(t *testing.T) {
 		t.Errorf("the bounds lose %g, and the chords alone %g", lost, lostByChords)
 	}
 }
+
+// Few of the first layer's ReLUs are unstable here, so some passes meet them and others don't.
+func TestSubBoxesBoundEveryNeuronOfAPatchyImage(t *testing.T) {
+	const side = 32
+	rng, g := rand.New(rand.NewPCG(1, 13)), new(nn.Graph)
+	first := &nn.Dense{Rows: side * side, Cols: 3, W: nntest.Weights(rng, 3*side*side, 1, 0)}
+	bias := slices.Repeat([]float64{9}, side*side)
+	for range 12 {
+		bias[rng.IntN(len(bias))] = 0
+	}
+	x := g.Apply(curve.ReLU, g.Linear(first, bias, g.Input(3)))
+	for range 3 {
+		axis := nn.ConvAxis{In: side, Out: side, Kernel: 3, Stride: 1, Dilation: 1, Pad: 1}
+		m := &nn.Conv{Batch: 1, InChannels: 1, OutChannels: 1, Groups: 1, Y: axis, X: axis, W: nntest.Weights(rng, 9, 0.6, 0)}
+		x = g.Linear(m, nil, x)
+		x = g.Apply(curve.ReLU, g.Sub(x, g.Const(nn.Evaluate(g, nil, x)[0]...)))
+	}
+	box := slices.Repeat([]cells.Range{{Lo: -1, Hi: 1}}, 3)
+	var alone []cells.Range
+	for _, cores := range []Cores{nil, endless{}} {
+		b := For(outputsQuery(g, nntest.Dense(rand.New(rand.NewPCG(1, 1)), g, x, 1, 0))).Borrow()
+		b.Cores = cores
+		var parent Form
+		var s SubBoxes
+		if b.RelaxThoroughly(&parent, box); !parent.tailed || !s.Prepare(b, &parent, cells.Radii(box)) {
+			t.Fatal("the form has no tails, or can't be batched")
+		}
+		s.Relax(b, make([]Form, 1), [][]cells.Range{box})
+		if alone != nil && !slices.Equal(alone[4:], s.Ranges(0)[4:]) {
+			t.Error("the ranges depend on the cores")
+		}
+		alone = s.Ranges(0)
+		for corner := range 8 {
+			point := []float64{float64(corner&1*2 - 1), float64(corner&2 - 1), float64(corner&4/2 - 1)}
+			for _, l := range parent.layers[:len(parent.layers)-1] {
+				values := nn.Evaluate(g, point, l.stage.arguments[0])[0]
+				for k := l.first; k < l.first+l.count; k++ {
+					if v := values[parent.neurons[k].index]; v < alone[k].Lo-1e-12 || v > alone[k].Hi+1e-12 {
+						t.Fatalf("symbol %d is %g at %v, outside %v", k, v, point, alone[k])
+					}
+				}
+			}
+		}
+	}
+}
