@@ -3,6 +3,8 @@ package bounds
 import (
 	"runtime/debug"
 	"slices"
+
+	"proofmap/internal/memory"
 )
 
 // buffers holds spare memory.
@@ -37,14 +39,14 @@ func allocate(n int) []float64 {
 	if n >= largeBuffer {
 		debug.FreeOSMemory()
 	}
-	return make([]float64, n)
+	return memory.Make[float64](n, n)
 }
 
 // resize returns s with length n, reusing its memory if it can. The contents
 // are arbitrary.
 func resize[T any](s []T, n int) []T {
 	if n > cap(s) {
-		return make([]T, n, n+n/8)
+		return memory.Make[T](n, n+n/8)
 	}
 	return s[:n]
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"proofmap/internal/kernel"
+	"proofmap/internal/memory"
 )
 
 // A row of a convolution reads the inputs and the first layers' residuals, but of the later
@@ -85,7 +86,7 @@ func (s *tailStore) reset() { s.columns, s.values = s.columns[:0], s.values[:0] 
 func (s *tailStore) reserve(n int) {
 	if len(s.values)+n > cap(s.values) {
 		size := max(n, 2*cap(s.values))
-		s.columns, s.values = make([]int32, 0, size), make([]float64, 0, size)
+		s.columns, s.values = memory.Make[int32](0, size), memory.Make[float64](0, size)
 	}
 }
 

@@ -47,3 +47,6 @@ func heldBy(pid string) int64 {
 	}
 	return total
 }
+
+// adviseHuge needs whole pages, as Go's large objects are. Refused advice changes nothing.
+func adviseHuge(pages []byte) { _ = unix.Madvise(pages, unix.MADV_HUGEPAGE) }
