@@ -26,6 +26,9 @@ func CheckWitness(task query.Task, point cells.Point) error {
 			return evaluateNoisy(q, at)
 		}
 		r := evaluate(context.Background(), q, at, method{precise: true})
+		if r.Truth(q.Violation.Root()) == query.Open { // plain intervals round no sum of a binarised network
+			r = evaluate(context.Background(), q, at, method{precise: true, intervals: true})
+		}
 		for bits := baseBits; r.Truth(q.Violation.Root()) == query.Open && bits <= maxBits; bits *= 4 {
 			m := exactly(bits, tieWork)
 			if r = evaluate(context.Background(), q, at, m); *m.work < 0 || !slices.ContainsFunc(q.Graph.Nodes, mayBeIrrational) {
