@@ -60,36 +60,11 @@ func (b *Bounder) passBack(f *Form, gains []float64, rows table, count int) {
 			kernel.ScalePositive(factors, rows.From(0, l.first), gains[l.first:][:l.count], count)
 			arguments := f.rows(l)
 			b.product(rows.Mat, factors, arguments.Mat, count, l.head, l.count)
-			for i := 0; arguments.tails != nil && i < count; i++ {
-				row := rows.From(i, 0).Data
-				for j, factor := range factors.From(i, 0).Data[:l.count] {
-					if factor != 0 {
-						arguments.tails[j].addTo(row, factor)
-					}
-				}
+			if arguments.tails != nil {
+				b.addTails(rows.Mat, factors, arguments.tails[:l.count], count, f.listed)
 			}
 		}
 	}
-}
-
-// passTailBack runs a multiple of a tail back through the local layers, and adds what that
-// leaves of the earlier symbols to a head. It returns the local symbols' reach.
-func (b *Bounder) passTailBack(f *Form, t *tail, sign float64, head kernel.Mat) (reach float64) {
-	state := &b.backward
-	state.terms.Reset()
-	factors := state.factors[:0]
-	b.sum.add(t, sign)
-	b.sum.takeDownward(func(symbol int, c float64) {
-		if reach += math.Abs(c) * f.padded[symbol]; c > 0 && f.gains[symbol] != 0 {
-			state.terms.Add(int32(len(factors)), int32(symbol-f.head))
-			factors = append(factors, c*f.gains[symbol])
-			b.sum.add(&f.tails[symbol-f.head], c*f.gains[symbol])
-		}
-	})
-	if state.factors = factors; len(factors) > 0 {
-		kernel.IndirectProduct(head, kernel.Mat{Data: factors}, f.localHeads(), &state.terms, 1, f.head, kernel.Accumulate)
-	}
-	return reach
 }
 
 // narrowBatch is how many neurons share one backward pass. It bounds the memory.
@@ -104,7 +79,6 @@ func (b *Bounder) narrow(f *Form, s *stage, y table, neurons []neuron) {
 	state, width := &b.backward, y.head
 	state.rows = resize(state.rows, 2*min(narrowBatch, len(neurons))*stride(width))
 	rows := table{Mat: kernel.Mat{Data: state.rows, Stride: stride(width)}, head: width}
-	b.sum.widen(len(f.neurons))
 	for next := 0; next < len(neurons) && !b.stopped(int(2*narrowBatch*s.density*float64(f.Entries()))); {
 		batch := b.kept[:0]
 		for ; next < len(neurons) && len(batch) < narrowBatch; next++ {
@@ -120,9 +94,8 @@ func (b *Bounder) narrow(f *Form, s *stage, y table, neurons []neuron) {
 		kernel.ScaleRows(rows.From(count, 0), rows.Mat, minusOnes[:count], zeros[:], width)
 		b.spreads = resize(b.spreads, 2*count)
 		clear(b.spreads)
-		for k := 0; y.tails != nil && k < count; k++ {
-			b.spreads[k] = b.passTailBack(f, &y.tails[batch[k]], 1, rows.From(k, 0))
-			b.spreads[count+k] = b.passTailBack(f, &y.tails[batch[k]], -1, rows.From(count+k, 0))
+		if y.tails != nil {
+			b.passTailsBack(f, y.tails, batch, rows)
 		}
 		b.passBack(f, f.gains, rows, 2*count)
 		rows.addAbsDots(b.spreads, f.padded)

@@ -15,7 +15,8 @@
 // (prune.go). A search may impose a phase on a ReLU, and read a form as a linear
 // program (branch.go).
 //
-// A convolution's rows read few of the residuals, and list those (local.go, table.go).
+// A convolution's rows read few of the residuals, and list those (local.go, table.go,
+// tailpass.go).
 // [SubBoxes] bounds many boxes inside one form at once, and makes no forms of them
 // (subboxes.go, schedule.go, lanepass.go, corners.go, planes.go).
 //

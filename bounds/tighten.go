@@ -189,24 +189,28 @@ func shortened(r cells.Range) cells.Range {
 
 // bound runs the claims' passes, on all spare cores, and narrows the ranges.
 func (t *tightener) bound(claims []claim, steps int) {
-	workers.TurnOf(t.ctx).Wait(t.ctx)
-	n, batches := t.network, slices.Collect(slices.Chunk(claims, BatchSize))
-	ends := make([]float64, len(claims))
+	n, turn, ends := t.network, workers.TurnOf(t.ctx), make([]float64, len(claims))
 	if t.idle == nil {
 		t.idle = make(chan *worker, 1024)
 	}
-	Share(t.cores, len(batches), func(k int) {
-		var w *worker
-		select {
-		case w = <-t.idle:
-		default:
-			w = &worker{Batch: *n.NewBatch()}
-		}
-		if t.ctx.Err() == nil {
+	// A wide layer takes seconds, so another engine's turn may come between its batches.
+	batches := slices.Collect(slices.Chunk(claims, BatchSize))
+	for turn.Wait(t.ctx); t.ctx.Err() == nil && slices.ContainsFunc(batches, func(b []claim) bool { return b != nil }); turn.Wait(t.ctx) {
+		Share(t.cores, len(batches), func(k int) {
+			if batches[k] == nil || turn.Paused() || t.ctx.Err() != nil {
+				return
+			}
+			var w *worker
+			select {
+			case w = <-t.idle:
+			default:
+				w = &worker{Batch: *n.NewBatch()}
+			}
 			w.bound(batches[k], steps, ends[k*BatchSize:])
-		}
-		t.idle <- w
-	})
+			batches[k] = nil
+			t.idle <- w
+		})
+	}
 	for k, c := range claims {
 		if r := &n.stages[c.stage.index].rows[c.row]; t.ctx.Err() != nil {
 			return

@@ -14,7 +14,7 @@ import (
 // Only one engine runs at a time, with all the spare cores. The others are paused,
 // and lose nothing. The next turn goes to the one that is farthest behind its share.
 
-// turn is the shortest turn. They grow with the time spent, up to a tenth of it.
+// turn is the shortest turn. They grow with the time spent, up to a tenth of the engine's share of it.
 const turn = 20 * time.Millisecond
 
 // An entrant is one engine in a race.
@@ -85,8 +85,9 @@ func (p plan) rotate(ctx context.Context, task query.Task, end context.CancelFun
 			go e.enter(ctx, task, end)()
 		}
 		e.turn.Resume()
+		share := time.Duration(float64(began.Sub(start)) * e.weight / p.weight())
 		select {
-		case <-time.After(max(turn, began.Sub(start)/10)):
+		case <-time.After(max(turn, share/10)):
 		case <-e.done:
 		}
 	}
@@ -96,6 +97,16 @@ func (p plan) rotate(ctx context.Context, task query.Task, end context.CancelFun
 			<-e.done
 		}
 	}
+}
+
+// weight is the sum of those of the engines that haven't finished, or 1 if that is more.
+func (p plan) weight() (total float64) {
+	for _, e := range p.entrants {
+		if !e.finished() {
+			total += e.weight
+		}
+	}
+	return max(total, 1)
 }
 
 // next returns nil if the race is over.

@@ -86,7 +86,10 @@ func (b backend) splitInputs(ctx context.Context, task query.Task) query.Answer 
 
 // examineBox answers for a box, unless that is the task's own and it returns a shear for it.
 func (b backend) examineBox(j *tree.Job[box], n *tree.Node[box], task query.Task) *shear.Task {
-	ctx, sides := workers.WithoutTurn(j.Context), n.Region.sides
+	ctx, sides := j.Context, n.Region.sides
+	if n.Depth > 0 { // it may be on a borrowed core, which a pause would keep from the next engine
+		ctx = workers.WithoutTurn(ctx)
+	}
 	if b.sheared.Misses(sides) {
 		j.Close(n, &certificate.Step{Start: certificate.Unfolded})
 		return nil
