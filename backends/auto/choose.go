@@ -18,6 +18,8 @@ const (
 	maxZonotopeWork = 1 << 32
 	// Past maxZonotopeNeurons a wide box has more residuals than a zonotope keeps.
 	maxZonotopeNeurons = 10_000
+	// Past maxZonotopeProducts, as in a normalised image, even a narrow box has no room for them.
+	maxZonotopeProducts = 2048
 	// maxQuickPairing, in multiplications, is written out within a few turns.
 	maxQuickPairing = 1 << 16
 	// maxTableauNeurons is where a simplex tableau is seldom quicker than gradient steps.
@@ -38,12 +40,15 @@ func (b backend) choose(task query.Task) plan {
 	case inputs == 1 && s.neurons > maxZonotopeNeurons:
 		// Halving one input makes up for any lack of room, and crown's first turn is long.
 		p = plan{[]*entrant{{engine: b.interval, weight: 16}, {engine: b.crown, weight: 2}}, time.Minute}
-	case inputs <= manyInputs && inputs > 1 && !s.multiplies && bounds.For(task.Query).Local() && bounds.ConstraintsOf(task.Query) == nil:
+	case inputs <= manyInputs && inputs > 1 && s.products == 0 && bounds.For(task.Query).Local() && bounds.ConstraintsOf(task.Query) == nil:
 		// A convolution's zonotope is sparse, so it has room for every residual.
 		p = plan{[]*entrant{{engine: b.interval, weight: 30}, {engine: b.crown, weight: 2}, {engine: b.search, searches: true, weight: 1}}, 4 * time.Second}
 	case inputs <= manyInputs && s.neurons > maxZonotopeNeurons:
 		// A zonotope is far quicker if it has room for the residuals, and else soon hopeless.
 		p = plan{[]*entrant{{engine: b.interval, weight: 2}, {engine: b.crown, weight: 16}, {engine: b.search, searches: true, weight: 1}}, 4 * time.Second}
+		if s.products > maxZonotopeProducts {
+			p.headStart = turn // which lasts for one box
+		}
 	case inputs <= manyInputs && bounds.ConstraintsOf(task.Query) != nil: // only crown's ranges know them
 		p = plan{[]*entrant{{engine: b.crown, weight: 6}, {engine: b.reluplex, weight: 4}, {engine: b.interval, weight: 4}, {engine: b.search, searches: true, weight: 1}}, turn}
 	case inputs <= fewInputs: // interval samples as it goes, and so needs no search beside it
@@ -72,11 +77,11 @@ func (b backend) choose(task query.Task) plan {
 
 // A shape is the size and kind of what a query's violation needs.
 type shape struct {
-	work       int // multiplications
-	neurons    int // of every kind
-	relus      int
-	curved     bool // some curve other than a ReLU varies
-	multiplies bool // some product or quotient has two varying arguments
+	work     int // multiplications
+	neurons  int // of every kind
+	relus    int
+	curved   bool // some curve other than a ReLU varies
+	products int  // and quotients, of two varying arguments
 }
 
 func shapeOf(q *query.Query) (s shape) {
@@ -89,7 +94,7 @@ func shapeOf(q *query.Query) (s shape) {
 		if n.Op == nn.Curve || n.Op == nn.Max {
 			s.neurons += n.Size
 		} else if n.Nonlinear(varying) {
-			s.multiplies = true
+			s.products += n.Size
 		}
 		if s.work += n.Work(); n.Splits() {
 			s.relus += n.Size
