@@ -3,6 +3,8 @@ package bounds
 import (
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"proofmap/internal/sparse"
 	"proofmap/nn"
 	"proofmap/nn/curve"
@@ -66,40 +68,60 @@ func restrict(block nn.Block, marked []bool, terms *sparse.Terms) nn.Block {
 	return block
 }
 
-// A coneBuilder reuses its memory, so each cone lasts until its next.
+// A coneBuilder makes cones in one network, each of which lasts until its next. Below a
+// normalisation or an attention they are all the same, so a stage that has the values that it
+// had in the last cone stays as it is.
 type coneBuilder struct {
 	cone
-	marks [][]bool // by stage and value
-	flags []bool   // all false between uses
-	terms []*sparse.Terms
-	used  int
+	memos   []coneMemo // by stage
+	columns []int32
+	flags   []bool // all false between uses
+}
+
+// A coneMemo is what a builder keeps of a stage.
+type coneMemo struct {
+	wanted *bitset.BitSet   // the values that the cone at hand reads
+	known  *bitset.BitSet   // those that the coneStage is for
+	reads  []*bitset.BitSet // by link: the values of its source that the rows read
+	terms  []*sparse.Terms
+	used   int
+	top    bool // the coneStage is for some rows, and not for values
+}
+
+func (c *coneBuilder) start(stages []*stage) {
+	c.stages, c.memos = make([]coneStage, len(stages)), make([]coneMemo, len(stages))
+	for i, s := range stages {
+		m := &c.memos[i]
+		m.wanted, m.known = bitset.New(uint(s.size)), bitset.New(uint(s.size))
+		for _, l := range s.links {
+			m.reads = append(m.reads, bitset.New(uint(l.source.size)))
+		}
+		c.stages[i].back, c.stages[i].forth = make([][]nn.Block, len(s.links)), make([][]nn.Block, len(s.links))
+		c.flags = resize(c.flags, max(len(c.flags), s.size, len(s.bias)))
+	}
 }
 
 func (c *coneBuilder) build(n *Network, top *stage, rows []int32) *cone {
 	stages := n.program.stages
 	if c.stages == nil {
-		c.stages, c.marks = make([]coneStage, len(stages)), make([][]bool, len(stages))
-		for i, s := range stages {
-			c.marks[i], c.flags = make([]bool, s.size), resize(c.flags, max(len(c.flags), s.size, len(s.bias)))
-		}
+		c.start(stages)
 	}
-	c.top, c.relaxed, c.unstable, c.bent, c.used = top, 0, c.unstable[:0], c.bent[:0], 0
-	for i := range c.stages {
-		cs := &c.stages[i]
-		for _, value := range cs.values {
-			c.marks[i][value] = false
-		}
-		cs.values, cs.relaxed, cs.rows = cs.values[:0], cs.relaxed[:0], nil
-	}
+	c.top, c.relaxed, c.unstable, c.bent = top, 0, c.unstable[:0], c.bent[:0]
 	for _, s := range slices.Backward(stages[:top.index+1]) {
-		cs := &c.stages[s.index]
-		slices.Sort(cs.values)
-		if cs.rows = s.rowsOf(cs.values); s == top {
-			cs.rows = rows
+		cs, m := &c.stages[s.index], &c.memos[s.index]
+		if s == top || m.top || !m.wanted.Equal(m.known) {
+			m.wanted, m.known, m.top, m.used = m.known, m.wanted, s == top, 0
+			cs.values, cs.relaxed = appendMembers(cs.values[:0], m.known), cs.relaxed[:0]
+			if cs.rows = s.rowsOf(cs.values); s == top {
+				cs.rows = rows
+			}
+			for k := range s.links {
+				c.follow(cs, m, k, &n.stages[s.index].links[k])
+			}
 		}
-		cs.back, cs.forth = resize(cs.back, len(s.links)), resize(cs.forth, len(s.links))
-		for k := range s.links {
-			c.follow(cs, k, &n.stages[s.index].links[k], s.links[k].source.index)
+		m.wanted.ClearAll()
+		for k, l := range s.links {
+			c.memos[l.source.index].wanted.InPlaceUnion(m.reads[k])
 		}
 	}
 	for _, s := range stages[1:top.index] {
@@ -108,27 +130,33 @@ func (c *coneBuilder) build(n *Network, top *stage, rows []int32) *cone {
 	return &c.cone
 }
 
-// follow adds the values that a stage's rows read through its link k.
-func (c *coneBuilder) follow(cs *coneStage, k int, l *liveLink, source int) {
-	marks, values := c.marks[source], c.stages[source].values
+func appendMembers(dst []int32, set *bitset.BitSet) []int32 {
+	for i := range set.EachSet() {
+		dst = append(dst, int32(i))
+	}
+	return dst
+}
+
+// follow finds the values that a stage's rows read through its link k.
+func (c *coneBuilder) follow(cs *coneStage, m *coneMemo, k int, l *liveLink) {
+	reads := m.reads[k].ClearAll().Words()
 	cs.forth[k] = c.holding(cs.forth[k][:0], l.blocks, l.blockOf, cs.rows)
 	for _, block := range cs.forth[k] {
 		for _, t := range block.Terms.List() {
-			if col := int32(block.Col) + t.B; !marks[col] {
-				marks[col], values = true, append(values, col)
-			}
+			col := uint(block.Col) + uint(t.B)
+			reads[col/64] |= 1 << (col % 64)
 		}
 	}
-	c.stages[source].values = values
-	cs.back[k] = c.holding(cs.back[k][:0], l.transposed, l.transposedOf, values)
+	c.columns = appendMembers(c.columns[:0], m.reads[k])
+	cs.back[k] = c.holding(cs.back[k][:0], l.transposed, l.transposedOf, c.columns)
 	for _, row := range cs.rows {
 		c.flags[row] = true
 	}
 	for i, block := range cs.back[k] {
-		if c.used == len(c.terms) {
-			c.terms = append(c.terms, new(sparse.Terms))
+		if m.used == len(m.terms) {
+			m.terms = append(m.terms, new(sparse.Terms))
 		}
-		cs.back[k][i], c.used = restrict(block, c.flags, c.terms[c.used]), c.used+1
+		cs.back[k][i], m.used = restrict(block, c.flags, m.terms[m.used]), m.used+1
 	}
 	for _, row := range cs.rows {
 		c.flags[row] = false
@@ -150,7 +178,7 @@ func (c *coneBuilder) holding(dst, blocks []nn.Block, owner, rows []int32) []nn.
 
 func (c *coneBuilder) number(s *stage, rows []neuron) {
 	cs := &c.stages[s.index]
-	cs.first = c.relaxed
+	cs.first, cs.relaxed = c.relaxed, cs.relaxed[:0]
 	for _, i := range cs.values {
 		if s.kind == affine || (s.curve == curve.ReLU && rows[i].radius == 0) {
 			continue

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"proofmap/cells"
 	"proofmap/internal/kernel"
 	"proofmap/nn"
@@ -128,14 +130,13 @@ func (s *stage) rowsOf(values []int32) []int32 {
 	case affine, curved, noise:
 		return values
 	case product:
-		var rows []int32
+		rows := bitset.New(uint(len(s.bias)))
 		for _, i := range values {
 			for _, pair := range s.summands(i) {
-				rows = append(rows, pair.A, pair.B)
+				rows.Set(uint(pair.A)).Set(uint(pair.B))
 			}
 		}
-		slices.Sort(rows)
-		return slices.Compact(rows)
+		return appendMembers(nil, rows)
 	}
 	panic("bounds: unknown kind of stage")
 }
