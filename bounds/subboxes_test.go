@@ -37,7 +37,9 @@ func checkSubBoxes(t *testing.T, rng *rand.Rand, g *nn.Graph, out nn.NodeID, box
 		sum := []Term{{0, rng.Float64()}, {1, 1}}
 		for range points {
 			point := sample(rng, inner)
-			values := nntest.Exact(g, point)[out]
+			all := nntest.Exact(g, point)
+			values := all[out]
+			checkArguments(t, &parent, s.Ranges(k), all)
 			total := new(big.Float).SetPrec(values[0].Prec()).Mul(values[0], big.NewFloat(sum[0].Weight))
 			total.Add(total, values[1])
 			for _, f := range []*Form{&forms[k], &child} {
@@ -53,6 +55,18 @@ func checkSubBoxes(t *testing.T, rng *rand.Rand, g *nn.Graph, out nn.NodeID, box
 		}
 	}
 	return batched, refolded
+}
+
+// checkArguments checks the ranges of a form's curves' arguments against the values of all nodes.
+func checkArguments(t *testing.T, f *Form, ranges []cells.Range, values [][]*big.Float) {
+	t.Helper()
+	for _, l := range f.layers[:len(f.layers)-1] {
+		for k := l.first; k < l.first+l.count && len(l.stage.arguments) == 1; k++ {
+			if v := values[l.stage.arguments[0]][f.neurons[k].index]; outside(v, ranges[k]) {
+				t.Fatalf("symbol %d has the argument %g, outside %v", k, v, ranges[k])
+			}
+		}
+	}
 }
 
 func TestSubBoxesContainExactValues(t *testing.T) {
@@ -153,14 +167,7 @@ func TestSubBoxesBoundEveryNeuronOfAPatchyImage(t *testing.T) {
 		alone = s.Ranges(0)
 		for corner := range 8 {
 			point := []float64{float64(corner&1*2 - 1), float64(corner&2 - 1), float64(corner&4/2 - 1)}
-			for _, l := range parent.layers[:len(parent.layers)-1] {
-				values := nn.Evaluate(g, point, l.stage.arguments[0])[0]
-				for k := l.first; k < l.first+l.count; k++ {
-					if v := values[parent.neurons[k].index]; v < alone[k].Lo-1e-12 || v > alone[k].Hi+1e-12 {
-						t.Fatalf("symbol %d is %g at %v, outside %v", k, v, point, alone[k])
-					}
-				}
-			}
+			checkArguments(t, &parent, alone, nntest.Exact(g, point))
 		}
 	}
 }
