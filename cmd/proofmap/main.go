@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 
 	"proofmap"
+	"proofmap/internal/memory"
 
 	"github.com/spf13/cobra"
 )
@@ -19,8 +19,6 @@ const (
 	exitInterrupted = 130
 )
 
-const ballast = 8 << 20
-
 // commands holds each command's constructor. A command's file adds its own.
 var commands []func() *cobra.Command
 
@@ -30,9 +28,7 @@ func run(args []string) int {
 	ctx, release := catchInterrupts()
 	defer release()
 	proofmap.LimitMemory(0)
-	// The collector paces itself by the live heap. These pages are never touched, and spare
-	// a short run most of its collections.
-	defer runtime.KeepAlive(make([]byte, ballast))
+	memory.DelayCollection()
 
 	root := &cobra.Command{
 		Use:           "proofmap",

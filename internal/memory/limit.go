@@ -6,6 +6,7 @@ package memory
 
 import (
 	"math"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -24,6 +25,17 @@ var chosen atomic.Int64 // 0 for the default
 func SetLimit(bytes int64) {
 	chosen.Store(bytes)
 	debug.SetMemoryLimit(Limit() / 8 * 7)
+}
+
+// DelayCollection puts the first garbage collection at 16 MB, which spares a short run most of them.
+func DelayCollection() {
+	const lazy = 400
+	usual := debug.SetGCPercent(lazy)
+	runtime.AddCleanup(new([32]byte), func(usual int) {
+		if chosen := debug.SetGCPercent(usual); chosen != lazy { // by the command, since
+			debug.SetGCPercent(chosen)
+		}
+	}, usual)
 }
 
 // Limit returns the limit in bytes. By default it is most of what the machine, the
